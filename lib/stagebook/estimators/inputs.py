@@ -33,6 +33,7 @@ def as_rows(X: Any) -> Any:
 def checked_target(estimator: Any, X: Any, y: Any) -> pd.Series:
     """`y` as a Series, with any row metadata in its index. For a predictor, it holds floats only in regression."""
     if y is None:
+        # untranslated: scikit-learn's contract with a programmer
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
     if len(X) != len(labels):
@@ -52,6 +53,7 @@ def checked_weights(X: Any, sample_weight: Any) -> np.ndarray:
     if weights.shape != (len(X),):
         raise ValueError(f"sample_weight has the shape {weights.shape}, but needs one weight for each row.")
     if not weights.any():
+        # untranslated: scikit-learn's contract with a programmer
         raise ValueError("Every sample weight is zero.")
     return weights
 

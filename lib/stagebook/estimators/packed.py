@@ -109,6 +109,7 @@ class PackedTrees:
     def _sums(self, X: Any) -> np.ndarray:
         X = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
         if self.n_features_in_ not in (None, X.shape[1]):
+            # untranslated: scikit-learn's contract with a programmer
             raise ValueError(
                 f"X has {X.shape[1]} features, but PackedTrees is expecting {self.n_features_in_} features as input."
             )

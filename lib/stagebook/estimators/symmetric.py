@@ -214,6 +214,7 @@ class TweedieBoostingRegressor(RegressorMixin, _SymmetricBoosting):
     def _prepare(self, y: np.ndarray) -> tuple[str, np.ndarray]:
         """CatBoost starts from a prediction of 1, so it gets a target of mean 1."""
         if y.min() < 0:
+            # untranslated: scikit-learn's contract with a programmer
             raise ValueError("The Tweedie deviance needs a target that is never negative.")
         self.mean_ = float(y.mean())
         self.ceiling_ = float(y.max() * np.exp(LOG_HEADROOM))

@@ -14,6 +14,7 @@ from sklearn.utils import _safe_indexing as take
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.nesting import innermost
 from stagebook.estimators.wrappers import Wrapper, fit_with_metadata
+from stagebook.language import sentences, tr
 from stagebook.params.modeling import MOST_TRIALS
 from stagebook.scoring.metrics import loss, usual_metric
 from stagebook.scoring.outcome import Outcome, classes_of, predictions
@@ -60,7 +61,11 @@ class Tuned(Wrapper):
             return [{key: _rounded(value) for key, value in one.items()} for one in drawn]
         if len(grid) > MOST_TRIALS:
             raise InputError(
-                f"A grid of {len(grid):,} combinations is over {MOST_TRIALS}. Set modeling.search to random."
+                tr(
+                    "A grid of {combinations:,} combinations is over {most}. Set modeling.search to random.",
+                    combinations=len(grid),
+                    most=MOST_TRIALS,
+                )
             )
         return list(grid)
 
@@ -91,7 +96,8 @@ def with_settings(estimator: Any, settings: Mapping[str, Any]) -> Any:
     core = innermost(copy)
     for key, value in settings.items():
         if key not in core.get_params() and key not in copy.get_params():
-            raise InputError(f'{type(core).__name__} has no setting "{key}".{suggest(key, core.get_params())}')
+            said = tr('{estimator} has no setting "{key}".', estimator=type(core).__name__, key=key)
+            raise InputError(sentences(said, suggest(key, core.get_params()).strip()))
         (core if key in core.get_params() else copy).set_params(**{key: value})
     return copy
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from stagebook.language import tr
 from stagebook.params.cleaning import Share
 from stagebook.params.section import Choice, Many, Section
 
@@ -43,7 +44,7 @@ class Threshold(Section):
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
         if sum(value is not None for _, value in self) != 1:
-            raise ValueError("Give exactly one of value, metric, precision and recall.")
+            raise ValueError(tr("Give exactly one of value, metric, precision and recall."))
         return self
 
 

@@ -7,7 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-FAMILIES = ("linear", "additive", "kernel", "trees", "other", "blend")
+from stagebook.language import NC_
+
+FAMILIES = (
+    NC_("family of models", "linear"),
+    NC_("family of models", "additive"),
+    NC_("family of models", "kernel"),
+    NC_("family of models", "trees"),
+    NC_("family of models", "other"),
+    NC_("family of models", "blend"),
+)
 """From the simplest to the most complex."""
 
 
@@ -80,39 +89,40 @@ _LOG_BOOSTING: dict[str, Any] = {
     "curve": _SYMMETRIC["curve"],
 }
 
+# untranslated: the advice is for the manual
 MODELS = {
     "linear": ModelSpec(
-        label="logistic regression",
-        regression_label="ridge regression",
+        label=NC_("model", "logistic regression"),
+        regression_label=NC_("model", "ridge regression"),
         family="linear",
         advice="Logistic or ridge regression, with an L2 penalty: the first model to try, and the easiest to explain.",
         build="linear",
         **_LINEAR,
     ),
     "lasso": ModelSpec(
-        label="L1 logistic regression",
-        regression_label="lasso",
+        label=NC_("model", "L1 logistic regression"),
+        regression_label=NC_("model", "lasso"),
         family="linear",
         advice="The same with an L1 penalty, which sets weak effects to zero: when few of many columns matter.",
         settings={"l1_ratio": 1},
         **_SPARSE,
     ),
     "elastic_net": ModelSpec(
-        label="elastic net",
+        label=NC_("model", "elastic net"),
         family="linear",
         advice="Both penalties: when the columns that matter come in correlated bunches.",
         settings={"l1_ratio": 0.5},
         **_SPARSE,
     ),
     "poisson": ModelSpec(
-        label="Poisson regression",
+        label=NC_("model", "Poisson regression"),
         advice="Amounts from 0 up only. A linear model whose effects multiply: for counts.",
         regressor="sklearn.linear_model.PoissonRegressor",
         deviance="poisson_deviance",
         **_LOG_LINEAR,
     ),
     "tweedie": ModelSpec(
-        label="Tweedie regression",
+        label=NC_("model", "Tweedie regression"),
         advice="Amounts from 0 up only. The same for amounts that are often zero, such as claims.",
         regressor="sklearn.linear_model.TweedieRegressor",
         settings={"power": 1.5, "link": "log"},
@@ -120,7 +130,7 @@ MODELS = {
         **_LOG_LINEAR,
     ),
     "additive": ModelSpec(
-        label="additive splines",
+        label=NC_("model", "additive splines"),
         family="additive",
         advice="A spline for each number, added up: when effects are nonlinear but do not interact.",
         expansions=("stagebook.estimators.splines.Splines", "sklearn.preprocessing.SplineTransformer"),
@@ -128,14 +138,14 @@ MODELS = {
         **_LINEAR,
     ),
     "perceptron": ModelSpec(
-        label="perceptron",
+        label=NC_("model", "perceptron"),
         family="linear",
         advice="Classes only. A line learned from its mistakes: for classes that a line separates.",
         classifier="sklearn.linear_model.Perceptron",
         space={"alpha": _log(1e-6, 0.01), "penalty": ["l2"]},
     ),
     "lda": ModelSpec(
-        label="linear discriminant",
+        label=NC_("model", "linear discriminant"),
         family="linear",
         advice="Classes only. Linear discriminant analysis: for few rows and bell-shaped classes.",
         classifier="sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
@@ -144,7 +154,7 @@ MODELS = {
         curve={"shrinkage": [1, 0.3, 0.03, 0.001]},
     ),
     "naive_bayes": ModelSpec(
-        label="naive Bayes",
+        label=NC_("model", "naive Bayes"),
         family="additive",
         advice="Classes only. Treats the features as independent: for very few rows, or text.",
         classifier="sklearn.naive_bayes.GaussianNB",
@@ -153,7 +163,7 @@ MODELS = {
         curve={"var_smoothing": [10, 1, 0.01, 1e-6]},
     ),
     "knn": ModelSpec(
-        label="nearest neighbours",
+        label=NC_("model", "nearest neighbours"),
         family="kernel",
         advice="The nearest rows vote: for few columns, where similar rows have similar targets.",
         classifier="sklearn.neighbors.KNeighborsClassifier",
@@ -163,7 +173,7 @@ MODELS = {
         curve={"n_neighbors": [27, 9, 3, 1]},
     ),
     "svm": ModelSpec(
-        label="support vector machine",
+        label=NC_("model", "support vector machine"),
         family="kernel",
         advice="A support vector machine with a radial kernel: for smooth shapes, up to about 20,000 rows.",
         classifier="sklearn.svm.SVC",
@@ -173,7 +183,7 @@ MODELS = {
         curve={"C": [0.03, 0.3, 3, 30]},
     ),
     "kernel": ModelSpec(
-        label="kernel model",
+        label=NC_("model", "kernel model"),
         family="kernel",
         advice="A linear model on an approximate radial kernel: smooth shapes at any number of rows.",
         expansions=(
@@ -185,7 +195,7 @@ MODELS = {
         **_LINEAR,
     ),
     "cart": ModelSpec(
-        label="CART tree",
+        label=NC_("model", "CART tree"),
         family="trees",
         advice="One binary tree, pruned by cost-complexity: when the model must be a set of rules.",
         classifier="stagebook.trees.PrunedTreeClassifier",
@@ -193,7 +203,7 @@ MODELS = {
         **_TREE,
     ),
     "id3": ModelSpec(
-        label="ID3 tree",
+        label=NC_("model", "ID3 tree"),
         family="trees",
         advice="Classes only. One multiway tree by information gain: for categories with few levels.",
         classifier="stagebook.trees.MultiwayTree",
@@ -201,7 +211,7 @@ MODELS = {
         **_TREE,
     ),
     "c45": ModelSpec(
-        label="C4.5 tree",
+        label=NC_("model", "C4.5 tree"),
         family="trees",
         advice="Classes only. One pruned multiway tree by gain ratio, which is not lured by many levels.",
         classifier="stagebook.trees.MultiwayTree",
@@ -209,7 +219,7 @@ MODELS = {
         **_TREE,
     ),
     "forest": ModelSpec(
-        label="random forest",
+        label=NC_("model", "random forest"),
         family="trees",
         advice="A random forest: robust, with little to tune.",
         classifier="sklearn.ensemble.RandomForestClassifier",
@@ -218,7 +228,7 @@ MODELS = {
         **_FOREST,
     ),
     "extra_trees": ModelSpec(
-        label="extra trees",
+        label=NC_("model", "extra trees"),
         family="trees",
         advice="A forest with random cuts: smoother, and often better on noisy numbers.",
         classifier="sklearn.ensemble.ExtraTreesClassifier",
@@ -227,7 +237,7 @@ MODELS = {
         **_FOREST,
     ),
     "boosting": ModelSpec(
-        label="gradient boosting",
+        label=NC_("model", "gradient boosting"),
         family="trees",
         advice="Gradient boosting, stopped early: for many rows, or sharp thresholds.",
         classifier="sklearn.ensemble.HistGradientBoostingClassifier",
@@ -237,7 +247,7 @@ MODELS = {
         curve=_SYMMETRIC["curve"],
     ),
     "symmetric": ModelSpec(
-        label="symmetric boosting",
+        label=NC_("model", "symmetric boosting"),
         family="trees",
         advice="Boosting of symmetric trees, by CatBoost: smoother than ordinary boosting.",
         settings={"max_depth": 5},
@@ -245,28 +255,28 @@ MODELS = {
         **_SYMMETRIC,
     ),
     "guided": ModelSpec(
-        label="guided boosting",
+        label=NC_("model", "guided boosting"),
         family="trees",
         advice="The same, with an additive model's score as a feature: usually the most accurate single model.",
         build="guided",
         **_SYMMETRIC,
     ),
     "poisson_boosting": ModelSpec(
-        label="Poisson boosting",
+        label=NC_("model", "Poisson boosting"),
         advice="Amounts from 0 up only. Guided boosting whose effects multiply: for counts.",
         settings={"power": 1.0},
         deviance="poisson_deviance",
         **_LOG_BOOSTING,
     ),
     "tweedie_boosting": ModelSpec(
-        label="Tweedie boosting",
+        label=NC_("model", "Tweedie boosting"),
         advice="Amounts from 0 up only. The same for amounts that are often zero.",
         settings={"power": 1.5},
         deviance="tweedie_deviance",
         **_LOG_BOOSTING,
     ),
     "mlp": ModelSpec(
-        label="multilayer perceptron",
+        label=NC_("model", "multilayer perceptron"),
         family="other",
         advice="A multilayer perceptron: for many rows with smooth interactions.",
         classifier="sklearn.neural_network.MLPClassifier",
@@ -279,7 +289,7 @@ MODELS = {
 }
 
 PLAIN_TREE = ModelSpec(
-    label="decision tree",
+    label=NC_("model", "decision tree"),
     family="trees",
     classifier="sklearn.tree.DecisionTreeClassifier",
     regressor="sklearn.tree.DecisionTreeRegressor",

@@ -12,7 +12,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError, suggest
-from stagebook.language import tr
+from stagebook.language import sentences, tr
 from stagebook.params.schema import Params
 from stagebook.scoring.deviance import fitting_deviance
 from stagebook.scoring.metrics import DEVIANCES, FOR_CLASSIFICATION, FOR_REGRESSION, FOR_TWO_CLASSES
@@ -51,12 +51,20 @@ class Criterion(Result):
     def sentence(self) -> str:
         kind = measure(self.metric)
         if self.positive and kind.higher_is_better:
-            return f"Candidates are judged by {kind.inline} for {quoted(shown_class(self.positive))}: higher is better."
+            return tr(
+                "Candidates are judged by {score} for {label}: higher is better.",
+                score=kind.inline,
+                label=quoted(shown_class(self.positive)),
+            )
         if self.positive:
-            return f"Candidates are judged by {kind.inline} for {quoted(shown_class(self.positive))}: lower is better."
+            return tr(
+                "Candidates are judged by {score} for {label}: lower is better.",
+                score=kind.inline,
+                label=quoted(shown_class(self.positive)),
+            )
         if kind.higher_is_better:
-            return f"Candidates are judged by {kind.inline}: higher is better."
-        return f"Candidates are judged by {kind.inline}: lower is better."
+            return tr("Candidates are judged by {score}: higher is better.", score=kind.inline)
+        return tr("Candidates are judged by {score}: lower is better.", score=kind.inline)
 
 
 def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criterion:
@@ -74,10 +82,10 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
     for_regression = [scorer for scorer in scorers if any(word in scorer for word in REGRESSION_SCORER_WORDS)]
     if is_classification(y):
         known = [*FOR_CLASSIFICATION, *(scorer for scorer in scorers if scorer not in for_regression)]
-        refusal = f'{setting} is "{typed}", which is no score for classes.'
+        refusal = tr('{setting} is "{typed}", which is no score for classes.', setting=setting, typed=typed)
     else:
         known = [*FOR_REGRESSION, *DEVIANCES, *for_regression]
-        refusal = f'{setting} is "{typed}", which is no score for amounts.'
+        refusal = tr('{setting} is "{typed}", which is no score for amounts.', setting=setting, typed=typed)
     if name in FOR_TWO_CLASSES and is_classification(y):
         said = tr(
             "{setting} is {name}, which is reported for two classes but cannot choose the model. To choose by the "
@@ -87,11 +95,24 @@ def find_criterion(y: pd.Series, params: Params, scoring: Any = None) -> Criteri
         )
         raise InputError(said)
     if name not in known:
-        raise InputError(refusal + suggest(name, known))
+        raise InputError(sentences(refusal, suggest(name, known).strip()))
     if name == "mape" and not ((y > 0).all() or (y < 0).all()):
-        raise InputError(f'{setting} is mape, which is undefined where "{y.name}" reaches zero. Use mae.')
+        raise InputError(
+            tr(
+                '{setting} is mape, which is undefined where "{target}" reaches zero. Use mae.',
+                setting=setting,
+                target=y.name,
+            )
+        )
     if name in DEVIANCES and y.min() < 0:
-        raise InputError(f'{setting} is {name}, which is undefined where "{y.name}" is negative. Use rmse.')
+        raise InputError(
+            tr(
+                '{setting} is {name}, which is undefined where "{target}" is negative. Use rmse.',
+                setting=setting,
+                name=name,
+                target=y.name,
+            )
+        )
     if not is_classification(y) or name in SAME_FOR_BOTH_CLASSES:
         return Criterion(name)
     return Criterion(name, positive_class(y, params.evaluation.positive), params.evaluation.beta)
@@ -123,17 +144,26 @@ def positive_class(y: pd.Series, named: str | None = None) -> str | None:
         return affirmative_class(classes) or min(reversed(classes), key=y.value_counts().__getitem__)
     if not classes:
         raise InputError(
-            f'evaluation.positive needs a target with two classes, but "{y.name}" holds amounts. Remove it.'
+            tr(
+                'evaluation.positive needs a target with two classes, but "{target}" holds amounts. Remove it.',
+                target=y.name,
+            )
         )
     if len(classes) != 2:
         raise InputError(
-            f'evaluation.positive needs a target with two classes, but "{y.name}" has {len(classes)} classes. '
-            "Remove it."
+            tr(
+                'evaluation.positive needs a target with two classes, but "{target}" has {classes} classes. Remove it.',
+                target=y.name,
+                classes=len(classes),
+            )
         )
     spellings = {label.casefold(): label for label in classes} | {label: label for label in classes}
     for word in (named, named.strip().casefold(), named.strip().removesuffix(".0"), truth_label(named)):
         if word in spellings:
             return spellings[word]
     raise InputError(
-        f'evaluation.positive is "{named}", but the classes are {names(classes)}.{suggest(named, classes)}'
+        sentences(
+            tr('evaluation.positive is "{named}", but the classes are {classes}.', named=named, classes=names(classes)),
+            suggest(named, classes).strip(),
+        )
     )

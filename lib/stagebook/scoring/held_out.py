@@ -13,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stagebook.display.words import count, names, quoted
+from stagebook.language import N_, tr
 from stagebook.scoring.matching import Matching
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import level_of, row_numbers
@@ -25,20 +26,22 @@ MOST_CORRECTED = 0.2
 ROUNDED_BY = 0.01
 """Two amounts are one label if they differ by less than this share of their standard deviation. A judgement."""
 
-OTHER_IDS = "The runs read different tables, which do not both have {ids}, so their rows cannot be matched."
-OTHER_TARGET = "The runs predict different things, so neither can be called better."
-OTHER_STRUCTURE = "The runs keep different groups or times apart, so neither can be called better."
+OTHER_IDS = N_("The runs read different tables, which do not both have {ids}, so their rows cannot be matched.")
+OTHER_TARGET = N_("The runs predict different things, so neither can be called better.")
+OTHER_STRUCTURE = N_("The runs keep different groups or times apart, so neither can be called better.")
 BASES = {
-    (True, True): "The rows are test rows of {newer}, matched by {ids}. {older} was tested on {both:,} of them too.",
-    (True, False): "The rows are test rows of both runs, matched by {ids}.",
-    (False, True): "The rows are test rows of {newer}, matched by {ids}, which {older} has now scored too.",
+    (True, True): N_(
+        "The rows are test rows of {newer}, matched by {ids}. {older} was tested on {both:,} of them too."
+    ),
+    (True, False): N_("The rows are test rows of both runs, matched by {ids}."),
+    (False, True): N_("The rows are test rows of {newer}, matched by {ids}, which {older} has now scored too."),
 }
 """By whether any row was tested in both runs, and whether any was not."""
-SEEN = "Left out: {rows} that {older} may have learned from, also as a copy or in a group."
-LACKING = "Left out: {rows} that {older} cannot score, since the newer table lacks {columns}."
-UNUSABLE = "Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them."
-CAUSE = "The model of {older} failed with {kind}: {error}"
-CORRECTED = "Both are scored by the newer labels, which differ in {rows}."
+SEEN = N_("Left out: {rows} that {older} may have learned from, also as a copy or in a group.")
+LACKING = N_("Left out: {rows} that {older} cannot score, since the newer table lacks {columns}.")
+UNUSABLE = N_("Left out: {rows} that {older} cannot score, since its model no longer loads or does not take them.")
+CAUSE = N_("The model of {older} failed with {kind}: {error}")
+CORRECTED = N_("Both are scored by the newer labels, which differ in {rows}.")
 
 
 class Run(Protocol):
@@ -155,8 +158,8 @@ def held_out(old: Side, new: Side) -> HeldOut:
         try:
             answers = _answers(old, new.rows.loc[fresh])
         except Exception as error:  # the analyst's own steps can fail in any way
-            answers = UNUSABLE.format(rows=count(len(fresh), "row"), **words)
-            cause = CAUSE.format(kind=type(error).__name__, error=error, **words)
+            answers = tr(UNUSABLE, rows=count(len(fresh), "row"), **words)
+            cause = tr(CAUSE, kind=type(error).__name__, error=error, **words)
         if isinstance(answers, str):
             caveats, fresh = [answers], fresh[:0]
         else:
@@ -164,11 +167,11 @@ def held_out(old: Side, new: Side) -> HeldOut:
     counted = np.flatnonzero(tested.isin(said.index))
     said = said.loc[tested[counted]]
     said.attrs = old.stored.attrs
-    basis = [BASES[len(both) > 0, len(fresh) > 0 or both.empty].format(both=len(both), **words)]
+    basis = [tr(BASES[len(both) > 0, len(fresh) > 0 or both.empty], both=len(both), **words)]
     if seen:
-        basis.append(SEEN.format(rows=count(seen, "row"), **words))
+        basis.append(tr(SEEN, rows=count(seen, "row"), **words))
     if relabelled := both.index.isin(corrected).sum():
-        basis.append(CORRECTED.format(rows=count(relabelled, "row")))
+        basis.append(tr(CORRECTED, rows=count(relabelled, "row")))
     stood_in = len(fresh) if is_delivered else 0
     outcomes = _on_one_truth(Outcome.from_frame(said), new.outcome.take(counted))
     return HeldOut(*outcomes, basis, caveats, cause, stood_in, bool(stood_in and _knows_more(old, new)))
@@ -185,12 +188,12 @@ def _matching(old: Rows, new: Rows) -> Matching:
     kinds = {renamed.get(name, name): kind for name, kind in old.roles.kinds.items()}
     ids = new.roles.ids or [renamed.get(name, name) for name in old.roles.ids]
     if not set(ids) <= set(kinds) & set(new.roles.kinds):
-        raise Unpaired(OTHER_IDS.format(ids=names(ids)))
+        raise Unpaired(tr(OTHER_IDS, ids=names(ids)))
     if [name and renamed.get(name, name) for name in (old.roles.group, old.roles.time)] != [
         new.roles.group,
         new.roles.time,
     ]:
-        raise Unpaired(OTHER_STRUCTURE)
+        raise Unpaired(tr(OTHER_STRUCTURE))
     roles = Roles(kinds, renamed.get(old.target, old.target))
     return Matching(old.rows.rename(columns=renamed), new.rows, roles, new.roles, ids)
 
@@ -205,7 +208,7 @@ def _corrected(old: Rows, new: Rows, same: pd.Series) -> pd.Index:
         differs = plain_text(was) != plain_text(now)
     meanings = {(side.target.casefold(), side.run.manifest["params"].get("target_from")) for side in (old, new)}
     if differs.mean() > MOST_CORRECTED or (len(meanings) > 1 and (differs.any() or differs.empty)):
-        raise Unpaired(OTHER_TARGET)
+        raise Unpaired(tr(OTHER_TARGET))
     return differs.index[differs]
 
 
@@ -213,7 +216,7 @@ def _answers(old: Side, rows: pd.DataFrame) -> pd.DataFrame | str:
     """The older model's, or else a sentence on why there are none."""
     model = old.run.model()
     if lacking := [name for name in model.inputs if name not in match_names(model.inputs, list(rows))]:
-        return LACKING.format(columns=names(lacking), rows=count(len(rows), "row"), older=quoted(old.run.name))
+        return tr(LACKING, columns=names(lacking), rows=count(len(rows), "row"), older=quoted(old.run.name))
     return old.answer(model, rows)
 
 
@@ -233,7 +236,7 @@ def _on_one_truth(old: Outcome, new: Outcome) -> tuple[Outcome, Outcome]:
     plain = plain_text(pd.Series(old.classes))
     own = {label: spelled.get(text, label) for label, text in zip(old.classes, plain, strict=True)}
     if len(set(own.values()) & set(new.classes)) < 2:
-        raise Unpaired(OTHER_TARGET)
+        raise Unpaired(tr(OTHER_TARGET))
     classes = tuple(dict.fromkeys([*new.classes, *own.values()]))
 
     def widened(outcome: Outcome, labels: list[str], positive: str | None) -> Outcome:

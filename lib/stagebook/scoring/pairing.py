@@ -12,6 +12,7 @@ from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.held_out import Run as Run, Side, Unpaired, held_out
 from stagebook.scoring.intervals import Score
@@ -26,20 +27,28 @@ LEAST_SHARED = 0.8
 TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}
 """What a score of classes depends on, besides the predictions. Unless listed, the positive class."""
 
-NO_IDS = "The runs read different tables, whose rows cannot be matched. To learn which model is better, set columns.id."
-TOO_FEW = "The two models can be compared on {rows} that neither learned from, too few to say which is better."
-AS_TESTED = "{name} as tested"
+NO_IDS = N_(
+    "The runs read different tables, whose rows cannot be matched. To learn which model is better, set columns.id."
+)
+TOO_FEW = N_("The two models can be compared on {rows} that neither learned from, too few to say which is better.")
+AS_TESTED = N_("{name} as tested")
 """A run's name alone means its delivered model, which has since learned from the test rows too."""
-STOOD_IN = "{older} kept no tested model, so its delivered one has scored {rows} that it never had."
-FAVOURED = "That one learned from more or later rows than the one that {newer} tested, so its lead proves nothing."
+STOOD_IN = N_("{older} kept no tested model, so its delivered one has scored {rows} that it never had.")
+FAVOURED = N_("That one learned from more or later rows than the one that {newer} tested, so its lead proves nothing.")
 WITHOUT_LATEST = {
     True: (
-        "Both were judged as tested, without their latest rows. The model that {newer} delivers has since learned "
-        "those, and whatever it gained from them does not show here: `monitor` measures it on later rows."
+        N_(
+            "Both were judged as tested, without their latest rows. The model that {newer} delivers has since "
+            "learned those, and whatever it gained from them does not show here: `monitor` measures it on "
+            "later rows."
+        )
     ),
     False: (
-        "{newer} was judged as tested, without its latest rows. The model that it delivers has since learned "
-        "those, and whatever it gained from them does not show here: `monitor` measures it on later rows."
+        N_(
+            "{newer} was judged as tested, without its latest rows. The model that it delivers has since "
+            "learned those, and whatever it gained from them does not show here: `monitor` measures it on "
+            "later rows."
+        )
     ),
 }
 """By whether that is true of the older run too."""
@@ -91,8 +100,10 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
     frames = first.read("test_outcome"), second.read("test_outcome")
     if frames[0] is None or frames[1] is None:
         return Pairing(
-            obstacle="The studies do not both keep true answers for their test rows, "
-            "so no paired interval can say which is better."
+            obstacle=tr(
+                "The studies do not both keep true answers for their test rows, so no paired interval can say "
+                "which is better."
+            )
         )
     one, other = map(Outcome.from_frame, frames)
     rows = row_numbers(one.truth).intersection(row_numbers(other.truth))
@@ -100,34 +111,40 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
     if not first.numbers_rows_like(second) or (len(rows) < LEAST_SHARED * larger and any(s.roles.ids for s in sides)):
         return _pair_by_id(*sides)
     if len(rows) < FEWEST_SHARED:
-        return Pairing(obstacle=f"The studies share {count(len(rows), 'test row')}, too few to say which is better.")
+        return Pairing(
+            obstacle=tr("The studies share {rows}, too few to say which is better.", rows=count(len(rows), "test row"))
+        )
     one, other = (outcome.take(row_numbers(outcome.truth).get_indexer(rows)) for outcome in (one, other))
     if obstacle := _obstacle(one, other):
         return Pairing(obstacle=obstacle)
     if len(rows) < LEAST_SHARED * larger:
         return Pairing(
-            obstacle=f"The studies were tested on different rows, and share only {len(rows):,} of {larger:,}, "
-            "so neither can be called better. Give both the same seed and split, and compare again."
+            obstacle=tr(
+                "The studies were tested on different rows, and share only {shared:,} of {rows:,}, so neither can "
+                "be called better. Give both the same seed and split, and compare again.",
+                shared=len(rows),
+                rows=larger,
+            )
         )
-    pairing = _paired(first, one, second, other, [AS_TESTED.format(name=quoted(run.name)) for run in (first, second)])
+    pairing = _paired(first, one, second, other, [tr(AS_TESTED, name=quoted(run.name)) for run in (first, second)])
     return replace(pairing, scores={}) if len(rows) == larger else pairing
 
 
 def _pair_by_id(first: Side, second: Side) -> Pairing:
     if not (first.roles.ids or second.roles.ids):
-        return Pairing(obstacle=NO_IDS)
+        return Pairing(obstacle=tr(NO_IDS))
     old, new = sorted([first, second], key=lambda side: side.age)
     try:
         found = held_out(old, new)
     except Unpaired as error:
         return Pairing(obstacle=str(error))
     if len(found.new) < FEWEST_SHARED:
-        too_few = TOO_FEW.format(rows=count(len(found.new), "row"))
-        return Pairing(obstacle=" ".join([too_few, *found.caveats]), basis=found.basis, cause=found.cause)
+        too_few = tr(TOO_FEW, rows=count(len(found.new), "row"))
+        return Pairing(obstacle=sentences(too_few, *found.caveats), basis=found.basis, cause=found.cause)
     one, other = (found.old, found.new) if old is first else (found.new, found.old)
     words = {"older": quoted(old.run.name), "newer": quoted(new.run.name)}
     labels = [
-        words["older"] if side is old and found.stood_in else AS_TESTED.format(name=quoted(side.run.name))
+        words["older"] if side is old and found.stood_in else tr(AS_TESTED, name=quoted(side.run.name))
         for side in (first, second)
     ]
     pairing = _paired(first.run, one, second.run, other, labels, are_refits=True)
@@ -135,11 +152,11 @@ def _pair_by_id(first: Side, second: Side) -> Pairing:
     leads = [lead._replace(conclusion="cannot_tell") if lead.conclusion == unproven else lead for lead in pairing.leads]
     caveats = list(found.caveats)
     if found.stood_in:
-        caveats.append(STOOD_IN.format(rows=count(found.stood_in, "row"), **words))
+        caveats.append(tr(STOOD_IN, rows=count(found.stood_in, "row"), **words))
     if leads != pairing.leads:
-        caveats.append(FAVOURED.format(**words))
+        caveats.append(tr(FAVOURED, **words))
     if new.lacks_latest:
-        caveats.append(WITHOUT_LATEST[old.lacks_latest and not found.stood_in].format(**words))
+        caveats.append(tr(WITHOUT_LATEST[old.lacks_latest and not found.stood_in], **words))
     shared = count(len(one), "row")
     return replace(pairing, shared=shared, leads=leads, basis=found.basis, caveats=caveats, cause=found.cause)
 
@@ -162,7 +179,7 @@ def _paired(
                 gains[name] = gain(other, one, name)
     defined = [name for name in gains if not math.isnan(gains[name].value)]
     if not defined:
-        return Pairing(obstacle="The test rows that the studies share give no score that both were judged by.")
+        return Pairing(obstacle=tr("The test rows that the studies share give no score that both were judged by."))
     judged = (
         [name for name in defined if name in deciding] or [name for name in usual if name in defined] or defined[:1]
     )
@@ -179,20 +196,20 @@ def _deciding(study: Run) -> tuple[str | None, str | None]:
 
 def _obstacle(one: Outcome, other: Outcome) -> str:
     if one.classes != other.classes or (one.actual != other.actual).any():
-        return "The studies predict different things for the rows that they share, so neither can be called better."
+        return tr("The studies predict different things for the rows that they share, so neither can be called better.")
     if not np.allclose(one.weights, other.weights):
-        return "The studies weight their rows differently, so their scores answer different questions."
+        return tr("The studies weight their rows differently, so their scores answer different questions.")
     has_time = ["time" in outcome.truth.index.names for outcome in (one, other)]
     grouped = [units_of(outcome.truth).max() < len(outcome) / 2 for outcome in (one, other)]
     if has_time[0] != has_time[1] or grouped[0] != grouped[1]:
-        return (
-            "Only one of the studies keeps groups or times apart, which makes its test the harder one, "
-            "so neither can be called better."
+        return tr(
+            "Only one of the studies keeps groups or times apart, which makes its test the harder one, so "
+            "neither can be called better."
         )
     other_groups = grouped[0] and not np.array_equal(units_of(one.truth), units_of(other.truth))
     other_times = has_time[0] and not np.array_equal(_time_order(one), _time_order(other))
     if other_groups or other_times:
-        return "The studies keep different groups or times apart, so neither can be called better."
+        return tr("The studies keep different groups or times apart, so neither can be called better.")
     return ""
 
 
@@ -212,19 +229,21 @@ def _as_change(name: str, gained: Score) -> Score:
 def _lead(name: str, gained: Score, one: Outcome, other: Outcome, labels: list[str], are_refits: bool) -> Lead:
     kind, change = measure(name), _as_change(name, gained).to_dict()
     if change["low"] is None:
-        template = "There it is {one} for {first} and {other} for {second}, and the difference has no interval."
+        template = N_("There it is {one} for {first} and {other} for {second}, and the difference has no interval.")
     else:
-        template = "There it is {one} for {first} and {other} for {second}, a change of {change} ({range})."
-    figures = template.format(
+        template = N_("There it is {one} for {first} and {other} for {second}, a change of {change} ({range}).")
+    before, after = kind.write_apart(estimate(one, name).value, estimate(other, name).value)
+    figures = tr(
+        template,
         first=labels[0],
         second=labels[1],
-        one=kind.write(estimate(one, name).value),
-        other=kind.write(estimate(other, name).value),
+        one=before,
+        other=after,
         change=kind.write(change["value"]),
         range=kind.write_range(change),
     )
     if one.threshold == other.threshold and np.array_equal(one.predicted, other.predicted):
-        return Lead(kind.inline, "not_better", "Their predictions there are the same.")
+        return Lead(kind.inline, "not_better", tr("Their predictions there are the same."))
     matters = LEAST_GAIN * min(loss(outcome, name).value for outcome in (one, other))
     is_slight = are_refits and -matters < gained.low and gained.high < matters
     return Lead(kind.inline, "not_better" if is_slight else either_way(gained, matters), figures)

@@ -1,13 +1,14 @@
 """A model's scores on the test rows, beside the baseline's and its own in validation."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from stagebook.display.blocks import Result, fold
 from stagebook.display.intervals import score_table
+from stagebook.language import tr
 from stagebook.scoring.intervals import Score, written
 
 
@@ -19,7 +20,7 @@ class Scorecard(Result):
     test: Mapping[str, Score]
     baseline: Mapping[str, Score]
     validation: Mapping[str, Score]
-    titles: tuple[str, str, str] = ("Test", "Baseline", "Validation")
+    titles: tuple[str, str, str] = field(default_factory=lambda: (tr("Test"), tr("Baseline"), tr("Validation")))
     folded: Collection[str] = ()
     """The scores that show only when the reader asks for more."""
     notes: Sequence[str] = ()
@@ -42,6 +43,6 @@ class Scorecard(Result):
         more = [name for name in self.test if name in self.folded]
         return [
             score_table(columns, shown),
-            fold("More scores", score_table(columns, more)) if more else "",
+            fold(tr("More scores"), score_table(columns, more)) if more else "",
             *self.notes,
         ]

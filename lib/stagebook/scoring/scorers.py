@@ -11,6 +11,7 @@ from sklearn.metrics import get_scorer
 
 from stagebook.compute.fitting import quietly
 from stagebook.errors import InputError
+from stagebook.language import tr
 from stagebook.scoring.deviance import POWERS, deviances
 from stagebook.scoring.estimates import Estimate
 from stagebook.scoring.outcome import Outcome
@@ -54,8 +55,10 @@ class OwnScorer(str):
         made = re.match(r"make_scorer\((?:functools\.)?(\w+)", repr(scorer))
         if made is None:
             raise InputError(
-                'scoring must be the name of a score, such as "roc_auc", or be made with make_scorer from a function '
-                "of the true and the predicted values, which is defined with def."
+                tr(
+                    'scoring must be the name of a score, such as "roc_auc", or be made with make_scorer from a '
+                    "function of the true and the predicted values, which is defined with def."
+                )
             )
         sign = "neg_" if "greater_is_better=False" in repr(scorer) else ""
         name = super().__new__(cls, f"{sign}{OWN}{made[1]}")
@@ -90,7 +93,9 @@ def scorer_estimate(name: str, outcome: Outcome) -> Estimate:
     try:
         value = scored(np.arange(len(outcome)))
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f'The score "{name}" cannot be taken of this target: {error}') from error
+        raise InputError(
+            tr('The score "{name}" cannot be taken of this target: {error}', name=name, error=error)
+        ) from error
     blocks = outcome.units % BLOCKS
     without = np.array([_or_else(value, scored, np.flatnonzero(blocks != block)) for block in range(blocks.max() + 1)])
     pull = (without.mean() - without) * (len(without) - 1) / len(without)

@@ -12,6 +12,7 @@ import pandas as pd
 from stagebook.clean.pandas_step import differing_rows, remedy_for
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
+from stagebook.language import sentences, tr
 from stagebook.splitting.metadata import to_X_y
 from stagebook.storage import history, objects
 from stagebook.study.study import Study
@@ -40,8 +41,10 @@ def check_columns_unchanged(
     """`frame` may have fewer rows and columns. With `correcting`, a few values may be set by their row numbers."""
     if frame.index.names != original.index.names or not frame.index.isin(original.index).all():
         raise InputError(
-            "The rows have lost their row numbers, by which their groups, times and weights are known. "
-            "Keep the index: do not call reset_index or set_index."
+            tr(
+                "The rows have lost their row numbers, by which their groups, times and weights are known. Keep "
+                "the index: do not call reset_index or set_index."
+            )
         )
     before = original if frame.index.equals(original.index) else original.loc[frame.index]
     changed = [name for name in frame if name not in before or _is_recomputed(before[name], frame[name], correcting)]
@@ -50,34 +53,45 @@ def check_columns_unchanged(
     if changed:
         lines = _statements_setting(changed) or [f'rows["{name}"] = ...' for name in changed[:3]]
         if LEARNS_FROM_ROWS.search(source := "\n".join(lines)):
-            raise InputError(
-                f"A cell has set {names(changed)} in the table itself, from its other rows, which a new row does not "
-                f"come with. Remove that. {remedy_for(source)} To correct one value, give its row number in "
-                f'02_cleaning:\n\n    train.loc[17, "{changed[0]}"] = ...'
+            learned = tr(
+                "A cell has set {columns} in the table itself, from its other rows, which a new row does not come "
+                "with. Remove that.",
+                columns=names(changed),
             )
-        raise InputError(
-            f"A cell has set {names(changed)} in the table itself, which test rows and new rows would not get. "
-            f"{_paste(home, lines)}\n\nIf it is only to be looked at, work on a copy, as .assign(...) makes."
+            correct = tr("To correct one value, give its row number in 02_cleaning:")
+            raise InputError(
+                f'{sentences(learned, remedy_for(source), correct)}\n\n    train.loc[17, "{changed[0]}"] = ...'
+            )
+        said = tr(
+            "A cell has set {columns} in the table itself, which test rows and new rows would not get.",
+            columns=names(changed),
         )
+        otherwise = tr("If it is only to be looked at, work on a copy, as .assign(...) makes.")
+        raise InputError(f"{sentences(said, _paste(home, lines))}\n\n{otherwise}")
 
 
 def check_same_rows(frame: Any, original: pd.DataFrame, target: str | None, home: Home = DERIVE) -> None:
     """`frame` must be the table as it was given."""
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"The rows must stay a DataFrame, but are now a {type(frame).__name__}.")
+        raise InputError(tr("The rows must stay a DataFrame, but are now a {kind}.", kind=type(frame).__name__))
     check_columns_unchanged(frame, original, target, home)
     if not frame.index.equals(original.index):
         raise InputError(
-            f"A cell has changed which rows there are, or their order: {len(frame):,} are left of {len(original):,}. "
-            "That would not reach the model. To leave rows out of training and test alike, set cleaning.drop_rows. "
-            "In 02_cleaning, after the cell that reads `train`, you can leave out training rows alone:\n\n"
-            "    train = train[...]"
+            tr(
+                "A cell has changed which rows there are, or their order: {left:,} are left of {rows:,}. That "
+                "would not reach the model. To leave rows out of training and test alike, set cleaning.drop_rows. "
+                "In 02_cleaning, after the cell that reads `train`, you can leave out training rows alone:\n\n    "
+                "train = train[...]",
+                left=len(frame),
+                rows=len(original),
+            )
         )
     if dropped := [name for name in original if name not in frame]:
-        raise InputError(
-            f"A cell has dropped {names(dropped)} from the table itself, which would not reach the model. "
-            + _paste(home, [f"rows = rows.drop(columns={dropped!r})"])
+        said = tr(
+            "A cell has dropped {columns} from the table itself, which would not reach the model.",
+            columns=names(dropped),
         )
+        raise InputError(sentences(said, _paste(home, [f"rows = rows.drop(columns={dropped!r})"])))
 
 
 def checked_rows(study: Study, X: Any, y: Any, original: pd.DataFrame | None = None) -> tuple[pd.DataFrame, pd.Series]:
@@ -114,8 +128,13 @@ def _settings(value: Any) -> Any:
 
 def changed_too_late(name: str, function: str) -> InputError:
     return InputError(
-        f"`{name}` was changed after the cell that calls {function}, so the change would not reach the model. "
-        "Move it above that cell, and run that cell again. If it is meant for something else, give it another name."
+        tr(
+            "`{name}` was changed after the cell that calls {function}, so the change would not reach the "
+            "model. Move it above that cell, and run that cell again. If it is meant for something else, give "
+            "it another name.",
+            name=name,
+            function=function,
+        )
     )
 
 
@@ -134,7 +153,13 @@ def check_nothing_set_since(function: str) -> None:
         if method == "choose":
             name = history.root_name(calls[0])
             late.append(
-                InputError(f"choose gives a new result, which this cell does not keep. Write:\n\n    {name} = {source}")
+                InputError(
+                    tr(
+                        "choose gives a new result, which this cell does not keep. Write:\n\n    {name} = {source}",
+                        name=name,
+                        source=source,
+                    )
+                )
             )
         elif isinstance(node, ast.Assign | ast.AugAssign) or method in CHANGING_METHODS:
             late += [changed_too_late(name, function) for name in sorted(given & history.changed_by(node))]
@@ -183,15 +208,19 @@ def _is_written_out(node: ast.AST) -> bool:
 
 def _paste(home: Home, lines: list[str]) -> str:
     body = textwrap.indent("\n".join([*lines, "return rows"]), " " * 8)
-    return f"Remove that, and write it in {home.function} in {home.notebook}:\n\n    def {home.function}(rows):\n{body}"
+    said = tr("Remove that, and write it in {function} in {notebook}:", function=home.function, notebook=home.notebook)
+    return f"{said}\n\n    def {home.function}(rows):\n{body}"
 
 
 def _target_changed(target: str) -> InputError:
     return InputError(
-        f"A cell has changed the target {quoted(target)}, but test rows and predictions would keep the original. "
-        "To learn it on another scale, wrap a candidate in 04_modeling:\n\n"
-        '    candidates["log ridge"] = TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)\n\n'
-        "To predict something else, make that a column of the table, and name it as target."
+        tr(
+            "A cell has changed the target {target}, but test rows and predictions would keep the original. To "
+            'learn it on another scale, wrap a candidate in 04_modeling:\n\n    candidates["log ridge"] = '
+            "TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)\n\nTo predict something "
+            "else, make that a column of the table, and name it as target.",
+            target=quoted(target),
+        )
     )
 
 
@@ -200,4 +229,6 @@ def check_deliverable(label: str, candidate: Any) -> None:
     try:
         objects.dumps(candidate)
     except InputError as error:
-        raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
+        raise InputError(
+            sentences(tr('The candidate "{label}" could not be delivered.', label=label), str(error))
+        ) from error

@@ -15,9 +15,11 @@ from stagebook.compute.parallel import meanwhile
 from stagebook.compute.rows import sample
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Result, Together, section
+from stagebook.display.words import model_name
 from stagebook.errors import InputError
 from stagebook.estimators.conformal import fit_conformal_interval
 from stagebook.explore import compare_rows
+from stagebook.language import N_, NC_, tr
 from stagebook.params.evaluation import Threshold
 from stagebook.params.loading import check
 from stagebook.scoring.bias import written_biases
@@ -48,8 +50,10 @@ from stagebook.table.names import find_column
 
 ROWS_FOR_BIAS = 5000
 """A budget of time."""
-ABOUT_COSTS = "The cost of its mistakes, as evaluation.costs prices them."
-ABOUT_INCUMBENT = "The incumbent's answers are scored on the same rows, so the interval on the gain is a paired one."
+ABOUT_COSTS = N_("The cost of its mistakes, as evaluation.costs prices them.")
+ABOUT_INCUMBENT = N_(
+    "The incumbent's answers are scored on the same rows, so the interval on the gain is a paired one."
+)
 
 
 class DecisionRule(Together):
@@ -202,6 +206,7 @@ class ModelEvaluation(Result):
             study.record(model={"settings": settings})
         predictor = make_predictor(final, test.positive, test.threshold, interval)
         facts = self._assessment.to_dict() | {"biases": written_biases(self._own_habits(predictor))}
+        facts["held_out"] = validation.once_per_row()
         return delivery.save_model(study, predictor, self._all[0], facts)
 
     def speed(self) -> Result:
@@ -262,7 +267,9 @@ def evaluate(
     seconds = time.perf_counter() - started
     decision = rule._decision
     if rule.threshold != decision.threshold:
-        raise InputError(f"To set the threshold, write: rule = sb.choose_threshold(study, {rule.threshold})")
+        raise InputError(
+            tr("To set the threshold, write: rule = sb.choose_threshold(study, {threshold})", threshold=rule.threshold)
+        )
     interval = fit_conformal_interval(fitted, X, decision.validation, seed=seed)
     predictor = make_predictor(fitted, decision.positive, decision.threshold, interval)
     outcome = decision.applied_to(predictor.outcome(X_test, y_test))
@@ -280,7 +287,9 @@ def evaluate(
     if picture := assessment.picture():
         study.record(picture=picture)
     if settings := searched_settings(fitted):
-        options.append(f"On all the training rows, its search chose {settings_in_words(settings)}.")
+        options.append(
+            tr("On all the training rows, its search chose {settings}.", settings=settings_in_words(settings))
+        )
     study.note(assessment.calibration.checks)  # they have a section of their own
     options += study.note(assessment.check, assessment.far_out_checks).evidence()
     options += _against_today(study, outcome, rival)
@@ -291,15 +300,18 @@ def _checked_recipe(study: Study, recipe: Pipeline, y: pd.Series) -> tuple[Pipel
     """A recipe that was changed after validation is delivered, but under a name that says so."""
     if not isinstance(recipe, Pipeline) or len(recipe) < 2:
         raise InputError(
-            "`recipe` must be a Pipeline that takes raw rows. To put another model behind the features:\n\n"
-            "    recipe.set_params(model=your_estimator)"
+            tr(
+                "`recipe` must be a Pipeline that takes raw rows. To put another model behind the features:\n\n    "
+                "recipe.set_params(model=your_estimator)"
+            )
         )
     if fingerprint(recipe) == fingerprint(study.read("recipe")):
         return recipe, []
-    study.record(model={"name": "a recipe changed in the evaluation"})
-    changed = (
-        "The recipe was changed in this notebook. The validation scores, the threshold and the width of any prediction "
-        f"interval still come from the one that was chosen, {study.read('choice')}."
+    study.record(model={"name": NC_("model", "a recipe changed in the evaluation")})
+    changed = tr(
+        "The recipe was changed in this notebook. The validation scores, the threshold and the width of "
+        "any prediction interval still come from the one that was chosen, {model}.",
+        model=model_name(study.read("choice")),
     )
     name, model = recipe.steps[-1]
     recipe = Pipeline([*recipe.steps[:-1], (name, floored(model, y, study.params.modeling, study.read("metric")))])
@@ -311,8 +323,8 @@ def _against_today(study: Study, outcome: Outcome, rival: Incumbent | None) -> l
     if outcome.costs:
         costing = usefulness.Costing(outcome)
         study.record(costs=costing)
-        sections.append(section("What is it worth?", costing, ABOUT_COSTS))
+        sections.append(section(tr("What is it worth?"), costing, tr(ABOUT_COSTS)))
     if rival:
         study.record(incumbent=rival)
-        sections.append(section("Is it better than what is done today?", rival, ABOUT_INCUMBENT))
+        sections.append(section(tr("Is it better than what is done today?"), rival, tr(ABOUT_INCUMBENT)))
     return sections

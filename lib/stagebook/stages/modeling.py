@@ -12,9 +12,10 @@ from sklearn.pipeline import Pipeline
 from stagebook.clean import select_test_rows
 from stagebook.compute.fitting import fit, seeded
 from stagebook.display.blocks import Note, Result, Together, section
-from stagebook.display.words import names, quoted
+from stagebook.display.words import model_name, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.nesting import innermost, takes_columns
+from stagebook.language import N_, sentences, tr
 from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.criterion import Criterion, find_criterion
 from stagebook.scoring.outcome import Outcome
@@ -43,13 +44,13 @@ from stagebook.supervised.selection.self_training import SelfTraining, try_self_
 from stagebook.supervised.selection.sweeps import chosen_settings, study_sweeps
 from stagebook.trees import describe_tree
 
-ABOUT_HALVING = "The table is large, so the candidates first raced on a sample of the training rows."
-ABOUT_SEARCH = (
-    "Each dot is a combination of settings, scored on inner folds. The search is repeated inside every fold above, so "
-    "those scores are not flattered by it."
+ABOUT_HALVING = N_("The table is large, so the candidates first raced on a sample of the training rows.")
+ABOUT_SEARCH = N_(
+    "Each dot is a combination of settings, scored on inner folds. The search is repeated inside every "
+    "fold above, so those scores are not flattered by it."
 )
-ABOUT_TREES = "It is fitted on all the training rows."
-ABOUT_SELF_TRAINING = "The model labels the rows that it is sure of, and learns again. Only true labels are scored."
+ABOUT_TREES = N_("It is fitted on all the training rows.")
+ABOUT_SELF_TRAINING = N_("The model labels the rows that it is sure of, and learns again. Only true labels are scored.")
 
 
 def default_candidates(study: Study, y: pd.Series | None = None, models: Sequence[str] = ()) -> dict[str, Any]:
@@ -124,9 +125,12 @@ class ModelComparison(Result):
         return make_recipe(self._contest.preparation, self._board.settled)
 
     def choose(self, label: str) -> Self:
-        """The same comparison, with this candidate chosen whatever the rule says."""
-        if label not in (scored := list(self._board.losses.index)):
-            raise InputError(f'"{label}" is not among the candidates that have a score.{suggest(label, scored)}')
+        """The same comparison, with this candidate chosen whatever the rule says. Its name on the page will do."""
+        scored = list(self._board.losses.index)
+        label = label if label in scored else next((one for one in scored if model_name(one) == label), label)
+        if label not in scored:
+            said = tr('"{label}" is not among the candidates that have a score.', label=label)
+            raise InputError(sentences(said, suggest(label, scored).strip()))
         board = replace(self._board, insisted=label)
         return replace(self, _board=board, _self_training=self._contest.self_train(board))
 
@@ -143,7 +147,7 @@ class ModelComparison(Result):
         contest = self._contest
         curves = study_fit(self.recipe, contest.X, contest.y, self._board.outcome, seed=contest.study.params.seed)
         contest.study.record(fit=curves)
-        return curves or Note("The training rows are too few to tell.")
+        return curves or Note(tr("The training rows are too few to tell."))
 
     def check(self) -> Result:
         """Look for a score that is no better than the baseline's, or that rests on a leak or on known entities."""
@@ -176,14 +180,14 @@ class ModelComparison(Result):
         study.record(model=self._board)
         if self._self_training:
             study.record(self_training=self._self_training)
-        return Note(f"Saved the recipe, with {quoted(self.chosen)} as its model.")
+        return Note(tr("Saved the recipe, with {model} as its model.", model=quoted(model_name(self.chosen))))
 
     def sentence(self) -> str:
         return self._board.sentence()
 
     def evidence(self) -> list[str]:
-        method = f"{self._contest.criterion.sentence()} {self._contest.folds.sentence()}"
-        self_training = section("Do the rows with no label help?", self._self_training, ABOUT_SELF_TRAINING)
+        method = sentences(self._contest.criterion.sentence(), self._contest.folds.sentence())
+        self_training = section(tr("Do the rows with no label help?"), self._self_training, tr(ABOUT_SELF_TRAINING))
         return [*self._board.evidence(), method, *self._details, self_training]
 
     @property
@@ -247,13 +251,19 @@ def compare_models(
     details = [
         *catalogue.CandidateList(candidates).evidence(),
         *chosen_settings(board.trials),
-        section("Which reached the final?", first_round, ABOUT_HALVING),
-        section("What did the search find?", study_sweeps(board.trials, criterion.metric), ABOUT_SEARCH),
+        section(tr("Which reached the final?"), first_round, tr(ABOUT_HALVING)),
+        section(tr("What did the search find?"), study_sweeps(board.trials, criterion.metric), tr(ABOUT_SEARCH)),
     ]
     for label in board.losses.index:
         if takes_columns(board.trials.candidates[label]):
             tree = innermost(fit(make_recipe(contest.preparation, finalists[label]), X, y))
-            details.append(section(f"What does {names([label])} look like?", describe_tree(tree), ABOUT_TREES))
+            details.append(
+                section(
+                    tr("What does {model} look like?", model=quoted(model_name(label))),
+                    describe_tree(tree),
+                    tr(ABOUT_TREES),
+                )
+            )
     given = {label: fingerprint(candidate) for label, candidate in candidates.items()}
     return ModelComparison(contest, board, finalists, contest.self_train(board), details, given)
 

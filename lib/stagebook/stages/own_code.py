@@ -13,6 +13,7 @@ from stagebook.clean.pandas_step import RowFunction, apply_to_rows, differing_ro
 from stagebook.display.aliases import Aliases
 from stagebook.display.words import names, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.privacy.derived import find_derived, inherited
 from stagebook.storage import cells
@@ -33,17 +34,27 @@ def try_function(
     source = source_of(function)
     if CLOCK.search(source):
         raise InputError(
-            f"{label(function)} reads the clock, so the same row would get another answer tomorrow. Count from a date "
-            'in the row, or from a fixed one:\n\n    AS_OF = pd.Timestamp("2025-01-01")'
+            tr(
+                "{function} reads the clock, so the same row would get another answer tomorrow. Count from a date "
+                'in the row, or from a fixed one:\n\n    AS_OF = pd.Timestamp("2025-01-01")',
+                function=label(function),
+            )
         )
     try:
         made = apply_to_rows(function, rows)
     except (KeyError, AttributeError, NameError) as error:
         if wanted := next((name for name in hidden if f"'{name}'" in str(error)), None):
-            raise InputError(f"{label(function)} asks for {quoted(wanted)}. {hidden[wanted]}") from error
+            said = tr("{function} asks for {column}.", function=label(function), column=quoted(wanted))
+            raise InputError(sentences(said, hidden[wanted])) from error
         raise
     if taken := [name for name in made if name in hidden]:
-        raise InputError(f"{label(function)} makes {names(taken)}, which the table has already. Use another name.")
+        raise InputError(
+            tr(
+                "{function} makes {columns}, which the table has already. Use another name.",
+                function=label(function),
+                columns=names(taken),
+            )
+        )
     pandas_step.check_row_by_row(lambda some: apply_to_rows(function, some, shapes), rows, label(function), source)
     return made
 
@@ -103,9 +114,9 @@ def hide_made(study: Study, given: pd.DataFrame, made: pd.DataFrame, kinds: Mapp
 def describe_function(function: RowFunction, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
     """A sentence for each sort of thing that it does."""
     done = {
-        "{function} adds {columns}.": [name for name in after if name not in before],
-        "{function} changes {columns}.": changed_columns(before, after),
-        "{function} drops {columns}.": [name for name in before if name not in after],
+        N_("{function} adds {columns}."): [name for name in after if name not in before],
+        N_("{function} changes {columns}."): changed_columns(before, after),
+        N_("{function} drops {columns}."): [name for name in before if name not in after],
     }
-    said = [text.format(function=label(function), columns=names(some, 8)) for text, some in done.items() if some]
-    return said or [f"{label(function)} changes nothing in the training rows."]
+    said = [tr(text, function=label(function), columns=names(some, 8)) for text, some in done.items() if some]
+    return said or [tr("{function} changes nothing in the training rows.", function=label(function))]

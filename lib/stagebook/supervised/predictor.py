@@ -15,6 +15,7 @@ from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.errors import InputError
 from stagebook.estimators.conformal import ConformalInterval
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.language import sentences, tr
 from stagebook.params.schema import Params
 from stagebook.scoring.bias import find_biases
 from stagebook.scoring.intervals import Score
@@ -53,17 +54,19 @@ class SupervisedPredictor(RowPredictor):
         remarks = []
         usable = labels.isin(self.classes) if self.classes else labels.notna()
         if unknown := int((labels.notna() & ~usable).sum()):
-            remarks.append(f"Left out: {count(unknown, 'row')} of a class that the model does not know.")
+            remarks.append(tr("Left out: {rows} of a class that the model does not know.", rows=count(unknown, "row")))
         metadata = new.metadata
         if "weight" in metadata:
             usable &= metadata["weight"] >= 0
         elif new.truth.weight:
-            remarks.append(f"The study weighted its rows by {quoted(new.truth.weight)}, which the new rows lack.")
+            remarks.append(
+                tr("The study weighted its rows by {column}, which the new rows lack.", column=quoted(new.truth.weight))
+            )
         if usable.sum() < FEWEST_ROWS:
-            return Rescored({}, int(usable.sum()), " ".join(remarks))
+            return Rescored({}, int(usable.sum()), sentences(*remarks))
         y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
         if is_one_group(y):
-            return Rescored({}, len(y), "They are all of one group, which may simply differ from the others.")
+            return Rescored({}, len(y), tr("They are all of one group, which may simply differ from the others."))
         outcome, metrics = self._rescored(y, new.answers[usable])
         if costs := new.truth.costs:
             outcome, metrics = replace(outcome, costs=(costs[0], costs[1])), [*metrics, "cost"]
@@ -72,7 +75,7 @@ class SupervisedPredictor(RowPredictor):
         scores = _scores(outcome, names)
         rmse = new.study.get("rmse", Score(math.nan)).value
         biases = find_biases(outcome, least_rmse=0.0 if math.isnan(rmse) else rmse)
-        return Rescored(scores, len(y), " ".join(remarks), biases, _expected(outcome, scores))
+        return Rescored(scores, len(y), sentences(*remarks), biases, _expected(outcome, scores))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +125,9 @@ class ClassificationPredictor(SupervisedPredictor):
         return "range" if len(self.classes) == 2 else "labels"
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        return f"Predicted {quoted(prediction)}", f"Probability of {quoted(output_name.removeprefix('probability_'))}"
+        return tr("Predicted {prediction}", prediction=quoted(prediction)), tr(
+            "Probability of {label}", label=quoted(output_name.removeprefix("probability_"))
+        )
 
     def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
         probabilities = answers[[f"probability_{label}" for label in self.classes]].to_numpy()
@@ -151,7 +156,7 @@ class RegressionPredictor(SupervisedPredictor):
         return answers["prediction"].to_frame("mean prediction")
 
     def describe_case(self, prediction: Any, output_name: str) -> tuple[str, str]:
-        return f"Predicted {number(prediction)}", "In the target's units"
+        return tr("Predicted {prediction}", prediction=number(prediction)), tr("In the target's units")
 
     def _rescored(self, y: pd.Series, answers: pd.DataFrame) -> tuple[Outcome, list[str]]:
         predicted = answers["prediction"].to_numpy()

@@ -19,6 +19,7 @@ from stagebook.estimators.inputs import validate_frame
 from stagebook.features.extract import extracts
 from stagebook.features.lineage import origins, steps_of
 from stagebook.features.numbers import centre_and_spread, softened
+from stagebook.language import tr
 
 KNEE = 3.0
 """Standard deviations beyond which a number is compressed: the three-sigma rule, so outliers make no cluster."""
@@ -85,7 +86,7 @@ class Space(TransformerMixin, BaseEstimator):
         varying_columns = columns[~indicators & (self.weights_ > 0)]
         self.weights_[indicators & np.isin(columns, varying_columns)] = 0
         if not self.weights_.any():
-            raise InputError("The rows do not differ in any feature, so there is nothing to group. Add columns.")
+            raise InputError(tr("The rows do not differ in any feature, so there is nothing to group. Add columns."))
         self.weights_ *= _relatedness(sample(encoded, SAMPLE_ROWS), self.weights_, self.blocks)
         self.axes_ = None
         points = self.project(encoded)
@@ -102,9 +103,14 @@ class Space(TransformerMixin, BaseEstimator):
         features = count(int((self.weights_ > 0).sum()), "feature")
         columns = count(X.shape[1], "column")
         if self.extractor_ is None and self.axes_ is None:
-            return f"Distances are measured on {features} of {columns}."
+            return tr("Distances are measured on {features} of {columns}.", features=features, columns=columns)
         components = count(self.transform(X[:1]).shape[1], "component")
-        return f"Distances are measured on {features} of {columns}, reduced to {components}."
+        return tr(
+            "Distances are measured on {features} of {columns}, reduced to {components}.",
+            features=features,
+            columns=columns,
+            components=components,
+        )
 
     def encode(self, X: pd.DataFrame) -> np.ndarray:
         """The features of `preparation`, before any weight or extraction."""

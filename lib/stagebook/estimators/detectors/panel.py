@@ -19,6 +19,7 @@ from stagebook.estimators.detectors.rarity import Rarity
 from stagebook.estimators.inputs import validate_frame
 from stagebook.estimators.recorded import AsRecorded
 from stagebook.features.attributes import values_of
+from stagebook.language import sentences, tr
 
 COMBINATION = "combination"
 MOST_ROWS = 20_000
@@ -140,7 +141,9 @@ class Panel(BaseEstimator):
                 with quietly():
                     fitted.append(seeded(detector, self.seed).fit(self._view(detector, points)))
             except (TypeError, ValueError) as error:
-                raise InputError(f'The candidate "{label}" failed. Mend or remove it. {error}') from error
+                raise InputError(
+                    sentences(tr('The candidate "{label}" failed. Mend or remove it.', label=label), str(error))
+                ) from error
         return fitted
 
     def _raw(self, detectors: list[Any], points: np.ndarray) -> np.ndarray:
@@ -160,10 +163,13 @@ def _fingerprints(cells: np.ndarray) -> np.ndarray:
 
 def _check_detectors(detectors: Mapping[str, Any]) -> None:
     if not detectors:
-        raise InputError("candidates is empty. Give it at least one detector.")
+        raise InputError(tr("candidates is empty. Give it at least one detector."))
     for label, detector in detectors.items():
         if not hasattr(clone(detector), "score_samples"):
             raise InputError(
-                f'The candidate "{label}" has no score_samples method, so it cannot score new rows. '
-                "For LocalOutlierFactor, set novelty=True."
+                tr(
+                    'The candidate "{label}" has no score_samples method, so it cannot score new rows. For '
+                    "LocalOutlierFactor, set novelty=True.",
+                    label=label,
+                )
             )

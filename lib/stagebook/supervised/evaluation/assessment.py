@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import shown_class
-from stagebook.display.blocks import Html, Result, fold, markup
+from stagebook.display.blocks import Result, fold
 from stagebook.display.front_page import FrontPage
 from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
+from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted
 from stagebook.explore.columns import Column
 from stagebook.explore.profiles import describe_far_out, far_out
 from stagebook.findings import Check, Finding, withheld
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.intervals import FEWEST_TO_RESAMPLE, Scores, written
 from stagebook.scoring.lead import lead_over
 from stagebook.scoring.metrics import ONE_AGAINST_THE_REST, class_score, estimate, metrics_for, score
@@ -44,17 +46,17 @@ WILD = 1.1
 FEWEST_UNITS = FEWEST_TO_RESAMPLE
 """With fewer, the intervals are not even bootstrapped."""
 WITHOUT_FAR_OUT = {
-    "validation": "On the other rows, validation does show a lead in {score}.",
-    "test": "On the other rows, the test does show a lead in {score}.",
+    "validation": N_("On the other rows, validation does show a lead in {score}."),
+    "test": N_("On the other rows, the test does show a lead in {score}."),
 }
 DECIDES = {
-    ("training",): "That makes most of the squared error on the training rows, and can spoil the model.",
-    ("test",): "That makes most of the squared error on the test rows.",
-    ("training", "test"): "That makes most of the squared error on both the training and the test rows.",
+    ("training",): N_("That makes most of the squared error on the training rows, and can spoil the model."),
+    ("test",): N_("That makes most of the squared error on the test rows."),
+    ("training", "test"): N_("That makes most of the squared error on both the training and the test rows."),
 }
-MEND_FIRST = (
-    "First check the {values} of {target}. Correct what is wrong, or leave it out by cleaning.drop_rows, and run the "
-    "study again before you judge the model or its columns."
+MEND_FIRST = N_(
+    "First check the {values} of {target}. Correct what is wrong, or leave it out by "
+    "cleaning.drop_rows, and run the study again before you judge the model or its columns."
 )
 
 
@@ -92,12 +94,15 @@ class Assessment(Result):
         if not self.test.classes:
             return []
         if self.test.positive:
-            scope = f"Precision, recall and the scores built on them are for {quoted(shown_class(self.test.positive))}."
+            scope = tr(
+                "Precision, recall and the scores built on them are for {label}.",
+                label=quoted(shown_class(self.test.positive)),
+            )
         else:
-            scope = "Precision, recall and the scores built on them are means over the classes."
+            scope = tr("Precision, recall and the scores built on them are means over the classes.")
         return [
-            Html(f'<p class="aside">{markup(scope)} Beta is {self.test.beta:g}.</p>'),
-            fold("Test scores for each class", contenders_table(self.by_class, "Class")),
+            aside(sentences(scope, tr("Beta is {beta:g}.", beta=self.test.beta))),
+            fold(tr("Test scores for each class"), contenders_table(self.by_class, tr("Class"))),
         ]
 
     @cached_property
@@ -145,11 +150,18 @@ class Assessment(Result):
         found = []
         if units < min(FEWEST_UNITS, len(self.test)):
             found.append(
-                f"The {len(self.test):,} test rows fall into only {count(units, 'group or block', 'groups or blocks')}."
+                tr(
+                    "The {rows:,} test rows fall into only {groups}.",
+                    rows=len(self.test),
+                    groups=count(units, "group or block", "groups or blocks"),
+                )
             )
         if new := [label for label in self.test.classes if label not in self.validation.classes]:
             found.append(
-                f"No training row has {names(map(shown_class, new))}, so the tested model could not predict it."
+                tr(
+                    "No training row has {classes}, so the tested model could not predict it.",
+                    classes=names(map(shown_class, new)),
+                )
             )
         return Check("thin_test", tuple(Finding("thin_test", (), message) for message in found))
 
@@ -192,12 +204,12 @@ class Assessment(Result):
             ("test", self.test, self.deciding) if self.signal else ("validation", known, self.metric)
         )
         rest = outcome.take(np.flatnonzero(~np.isin(outcome.actual, far)))
-        said = [describe_far_out(target, far), *([DECIDES[self._spoilt]] if self._spoilt else [])]
+        said = [describe_far_out(target, far), *([tr(DECIDES[self._spoilt])] if self._spoilt else [])]
         if self.verdict.is_disputed and 0 < len(rest) < len(outcome):
             guess = replace(rest, predicted=np.full(len(rest), best_constant(known, metric)))
             if lead_over(rest, guess, metric).conclusion == "better":
-                said.append(WITHOUT_FAR_OUT[side].format(score=measure(metric).inline))
-        return [Check("far_out_target", (Finding("far_out_target", (target.name,), " ".join(said)),))]
+                said.append(tr(WITHOUT_FAR_OUT[side], score=measure(metric).inline))
+        return [Check("far_out_target", (Finding("far_out_target", (target.name,), sentences(*said)),))]
 
     @property
     def headline(self) -> list[str]:
@@ -222,11 +234,11 @@ class Assessment(Result):
         ]
         page = FrontPage(
             verdict=verdict.sentence,
-            answer=" ".join(filter(None, answer)),
+            answer=sentences(*answer),
             conclusion=verdict.conclusion,
             headline=self.headline,
-            scores_note="On the sealed test rows, with 95% intervals. The baseline ignores every column.",
-            limits=f"The scores hold only for rows like this table's. {evidence_note(self.test.truth)}".strip(),
+            scores_note=tr("On the sealed test rows, with 95% intervals. The baseline ignores every column."),
+            limits=sentences(tr("The scores hold only for rows like this table's."), evidence_note(self.test.truth)),
             next_step=self._next_step(),
         )
         return replace(page, **withheld(self.doubts))
@@ -241,7 +253,7 @@ class Assessment(Result):
 
     def _next_step(self) -> str:
         if self._spoilt:
-            return MEND_FIRST.format(values=count(len(self._wild), "far-out value"), target=quoted(self._target.name))
+            return tr(MEND_FIRST, values=count(len(self._wild), "far-out value"), target=quoted(self._target.name))
         return self.verdict.next_step(off=self.calibration.is_off, behind_incumbent=self.behind_incumbent)
 
     @cached_property
@@ -269,7 +281,7 @@ class Assessment(Result):
         return self.scorecard.to_frame()
 
     def sentence(self) -> str:
-        return f"{self.front_page.verdict} {self.front_page.answer}"
+        return sentences(self.front_page.verdict, self.front_page.answer)
 
     def evidence(self) -> list[str]:
         """The deciding score first. Without a MAPE that is undefined, or the coverage, which has its own section."""

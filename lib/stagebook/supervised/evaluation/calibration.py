@@ -17,6 +17,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import number, percent, quoted
 from stagebook.estimators.conformal import LEVEL
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.bias import SHARE_OF_MEAN, bias_of, find_biases
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import share_score
@@ -34,20 +35,24 @@ MOST_COVERAGE = 0.97
 CHANCE = 0.01
 FEWEST_EXPECTED = 2
 
-EXPECTED_SHARE = "The model expected {expected} of the test rows to be {label}, and {found} were."
-EXPECTED_ACCURACY = "The model expected {expected} of its answers on the test rows to be right, and {found} were."
+EXPECTED_SHARE = N_("The model expected {expected} of the test rows to be {label}, and {found} were.")
+EXPECTED_ACCURACY = N_("The model expected {expected} of its answers on the test rows to be right, and {found} were.")
 STATES = {
-    "biased": "Its probabilities should not be taken at their word.",
-    "uneven": "Where it gave about {claimed}, {true} came true: its probabilities should not be taken at their word.",
-    "sound": "Its probabilities can be taken at their word: the test rules out a gap that matters.",
-    "unknown": "The test cannot tell whether its probabilities are off by a gap that matters.",
+    "biased": N_("Its probabilities should not be taken at their word."),
+    "uneven": N_(
+        "Where it gave about {claimed}, {true} came true: its probabilities should not be taken at their word."
+    ),
+    "sound": N_("Its probabilities can be taken at their word: the test rules out a gap that matters."),
+    "unknown": N_("The test cannot tell whether its probabilities are off by a gap that matters."),
 }
-BIASED_AMOUNT = "On the test rows the model expected {target} to be {expected} on average, and it was {found}."
+BIASED_AMOUNT = N_("On the test rows the model expected {target} to be {expected} on average, and it was {found}.")
 COVERAGES = {
-    "narrow": "The 95% prediction intervals hold only {value} of the true values.",
-    "wide": "The 95% prediction intervals hold {value} of the true values: more than needed.",
-    "sound": "The 95% prediction intervals hold {value} of the true values: near enough to what they promise.",
-    "unknown": "The 95% prediction intervals hold {value} of the true values: the test cannot tell if that is enough.",
+    "narrow": N_("The 95% prediction intervals hold only {value} of the true values."),
+    "wide": N_("The 95% prediction intervals hold {value} of the true values: more than needed."),
+    "sound": N_("The 95% prediction intervals hold {value} of the true values: near enough to what they promise."),
+    "unknown": N_(
+        "The 95% prediction intervals hold {value} of the true values: the test cannot tell if that is enough."
+    ),
 }
 
 
@@ -136,29 +141,37 @@ class Probabilities(Result):
         shares |= {"claimed": worst.claimed, "true": worst.value}
         fields = {key: percent(share, 1) for key, share in shares.items()}
         on_average = EXPECTED_SHARE if outcome.positive is not None else EXPECTED_ACCURACY
-        return f"{on_average} {STATES[self.state]}".format(label=quoted(shown_class(outcome.positive)), **fields)
+        label = quoted(shown_class(outcome.positive))
+        return sentences(tr(on_average, label=label, **fields), tr(STATES[self.state], **fields))
 
     def sentence(self) -> str:
         finding = self._finding()
         if not self._has_lift:
             return finding
         top = self.lift().iloc[3]
-        return (
-            f"{finding} The likeliest {percent(top.share)} of the rows hold {percent(top.found)} of all "
-            f"{quoted(shown_class(self.outcome.positive))} rows, {number(top.lift, 2)} times their share."
+        return sentences(
+            finding,
+            tr(
+                "The likeliest {top} of the rows hold {held} of all {label} rows, {lift} times their share.",
+                top=percent(top.share),
+                held=percent(top.found),
+                label=quoted(shown_class(self.outcome.positive)),
+                lift=number(top.lift, 2),
+            ),
         )
 
     def evidence(self) -> list[str]:
         bands = self.calibration()
-        pairs = "; ".join(
-            f"{percent(band.claimed)} claimed, {percent(band.value)} found" for band in bands.itertuples()
+        pairs = trc("between clauses", "; ").join(
+            tr("{claimed} claimed, {found} found", claimed=percent(band.claimed), found=percent(band.value))
+            for band in bands.itertuples()
         )
-        ax = panel(f"Calibration: {pairs}", WIDE)
+        ax = panel(tr("Calibration: {pairs}", pairs=pairs), WIDE)
         ends = [0, min(1, 1.05 * max(bands.high.max(), bands.claimed.max()))]
         ax.plot(ends, ends, "--", color=theme.BASELINE, linewidth=1)
         ax.vlines(bands.claimed, bands.low, bands.high, color=theme.ACCENT, alpha=0.45, linewidth=2)
         ax.plot(bands.claimed, bands.value, "o", color=theme.ACCENT, markersize=4)
-        ax.set(title="Calibration", xlabel="Predicted probability", ylabel="Share that came true")
+        ax.set(title=tr("Calibration"), xlabel=tr("Predicted probability"), ylabel=tr("Share that came true"))
         return [gallery([ax, self._lift_panel()] if self._has_lift else [ax])]
 
     @property
@@ -167,10 +180,12 @@ class Probabilities(Result):
 
     def _lift_panel(self) -> Any:
         curve = self.lift()
-        ax = panel(f"Lift: {number(curve.lift.iloc[1], 2)} in the likeliest tenth of the rows", WIDE)
+        ax = panel(tr("Lift: {lift} in the likeliest tenth of the rows", lift=number(curve.lift.iloc[1], 2)), WIDE)
         ax.plot(100 * curve.share, curve.lift, color=theme.ACCENT)
         ax.axhline(1, linestyle="--", color=theme.BASELINE, linewidth=1)
-        ax.set(title="Lift", xlabel="Likeliest rows taken (%)", ylabel="Times the usual share", ylim=(0, None))
+        ax.set(
+            title=tr("Lift"), xlabel=tr("Likeliest rows taken (%)"), ylabel=tr("Times the usual share"), ylim=(0, None)
+        )
         return ax
 
 
@@ -200,7 +215,7 @@ class Coverage(Result):
             return ""
         digits = max(3, 2 + math.ceil(math.log10(max(abs(bias.actual / bias.value), 1))))
         fields = {"expected": number(bias.predicted, digits), "found": number(bias.actual, digits)}
-        return BIASED_AMOUNT.format(target=quoted(outcome.truth.name), **fields)
+        return tr(BIASED_AMOUNT, target=quoted(outcome.truth.name), **fields)
 
     @cached_property
     def _covered(self) -> tuple[str, str]:
@@ -213,8 +228,12 @@ class Coverage(Result):
         else:
             state = "sound" if found.low > LEAST_COVERAGE else "unknown"
         interval = measure("coverage").write_range(found.to_dict())
-        value = f"{percent(found.value, 1)} ({interval})" if interval else percent(found.value, 1)
-        return state, COVERAGES[state].format(value=value)
+        value = (
+            tr("{value} ({interval})", value=percent(found.value, 1), interval=interval)
+            if interval
+            else percent(found.value, 1)
+        )
+        return state, tr(COVERAGES[state], value=value)
 
     @property
     def is_off(self) -> bool:
@@ -226,11 +245,11 @@ class Coverage(Result):
         return [_check("miscalibrated", self._bias), _check("narrow_intervals", self._covered[1] if is_narrow else "")]
 
     def sentence(self) -> str:
-        finding = f"{self._bias} {self._covered[1]}".strip()
+        finding = sentences(self._bias, self._covered[1])
         narrow, wide = self.to_frame().width.quantile([0.1, 0.9])
         if wide > 1.05 * narrow:
-            return f"{finding} Most are from {number(narrow)} to {number(wide)} wide."
-        return f"{finding} Most are about {number(wide)} wide."
+            return sentences(finding, tr("Most are from {low} to {high} wide.", low=number(narrow), high=number(wide)))
+        return sentences(finding, tr("Most are about {width} wide.", width=number(wide)))
 
     def evidence(self) -> list[str]:
         if is_target_private():  # the chart has a dot for each row's own value
@@ -238,14 +257,18 @@ class Coverage(Result):
         rows = self.to_frame().sort_values("predicted", kind="stable")
         drawn = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, 60).astype(int))].reset_index()
         ax = panel(
-            f"Intervals and true values of {len(drawn)} test rows, of which {drawn.covered.sum()} are covered",
+            tr(
+                "Intervals and true values of {rows} test rows, of which {covered} are covered",
+                rows=len(drawn),
+                covered=drawn.covered.sum(),
+            ),
             (6.0, 2.6),
         )
         ax.vlines(drawn.index, drawn.low, drawn.high, color=theme.ACCENT, alpha=0.35, linewidth=3)
         ax.scatter(drawn.index, drawn.actual, s=10, c=np.where(drawn.covered, theme.INK, theme.CONTRAST), zorder=3)
         ax.set(
-            xlabel=f"{len(drawn)} test rows, from the lowest prediction to the highest",
-            ylabel="Interval and truth",
+            xlabel=tr("{rows} test rows, from the lowest prediction to the highest", rows=len(drawn)),
+            ylabel=tr("Interval and truth"),
             xticks=[],
         )
         return [gallery([ax])]

@@ -16,6 +16,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, tr
 from stagebook.params.evaluation import Evaluation
 from stagebook.scoring.criterion import positive_class
 from stagebook.scoring.outcome import Outcome
@@ -29,21 +30,35 @@ SMOOTHING = 0.3
 WIDE = (4.4, 2.4)
 
 RULES = {
-    "likelier": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "the likelier class wins, since no costs were given under evaluation.costs.",
-    "rare": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "{goal} is seldom the likelier class, and there its precision and recall balance best (F1), out of fold.",
-    "cost": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "there the mistakes cost least, out of fold.",
-    "value": "A row is called {positive} when its probability is at least {threshold:.3g}: it was set by hand.",
-    "metric": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "there {goal} is best, out of fold.",
-    "recall": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "the highest that finds {goal} of them, out of fold.",
-    "precision": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "the lowest that gives a precision of {goal}, out of fold.",
-    "unmet": "A row is called {positive} when its probability is at least {threshold:.3g}: "
-    "there precision is highest, although short of what was asked.",
+    "likelier": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: the likelier class "
+        "wins, since no costs were given under evaluation.costs."
+    ),
+    "rare": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: {goal} is seldom the "
+        "likelier class, and there its precision and recall balance best (F1), out of fold."
+    ),
+    "cost": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: there the mistakes "
+        "cost least, out of fold."
+    ),
+    "value": N_("A row is called {positive} when its probability is at least {threshold:.3g}: it was set by hand."),
+    "metric": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: there {goal} is "
+        "best, out of fold."
+    ),
+    "recall": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: the highest that "
+        "finds {goal} of them, out of fold."
+    ),
+    "precision": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: the lowest that "
+        "gives a precision of {goal}, out of fold."
+    ),
+    "unmet": N_(
+        "A row is called {positive} when its probability is at least {threshold:.3g}: there precision is "
+        "highest, although short of what was asked."
+    ),
 }
 
 
@@ -77,17 +92,33 @@ class Decision(Result):
 
     def evidence(self) -> list[str]:
         curves = self.to_frame().query("0.004 < threshold < 0.996")
-        ax = panel(f"Out-of-fold precision and recall at each threshold; the chosen one is {self.threshold:.3g}", WIDE)
-        curves[["precision", "recall"]].plot(ax=ax, title="What each threshold gives", ylim=(0, 1.02))
+        ax = panel(
+            tr(
+                "Out-of-fold precision and recall at each threshold; the chosen one is {threshold:.3g}",
+                threshold=self.threshold,
+            ),
+            WIDE,
+        )
+        curves[["precision", "recall"]].rename(columns=lambda name: measure(name).inline).plot(
+            ax=ax, title=tr("What each threshold gives"), ylim=(0, 1.02)
+        )
         panels = [ax]
         if self.validation.costs:
             panels.append(
-                panel(f"Out-of-fold cost per row at each threshold, lowest near {curves.cost.idxmin():.2g}", WIDE)
+                panel(
+                    tr(
+                        "Out-of-fold cost per row at each threshold, lowest near {threshold:.2g}",
+                        threshold=curves.cost.idxmin(),
+                    ),
+                    WIDE,
+                )
             )
-            curves.cost.plot(ax=panels[1], title="What each threshold costs", ylabel="Cost per row", ylim=(0, None))
+            curves.cost.plot(
+                ax=panels[1], title=tr("What each threshold costs"), ylabel=tr("Cost per row"), ylim=(0, None)
+            )
         for one in panels:
             one.axvline(self.threshold, color=theme.INK, linestyle="--", linewidth=1)
-            one.set(xlabel="Threshold", xlim=(0, 1))
+            one.set(xlabel=tr("Threshold"), xlim=(0, 1))
         return [gallery(panels)]
 
 
@@ -102,7 +133,13 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation, me
     if positive is None:
         if rule or costs:
             key = "threshold" if rule else "costs"
-            raise InputError(f'evaluation.{key} needs a target with two classes, which "{y.name}" is not. Remove it.')
+            raise InputError(
+                tr(
+                    'evaluation.{key} needs a target with two classes, which "{target}" is not. Remove it.',
+                    key=key,
+                    target=y.name,
+                )
+            )
         return Decision(validation.deciding(None, beta=settings.beta))
     prices = (costs.false_positive, costs.false_negative) if costs else None
     outcome = validation.deciding(positive, beta=settings.beta, costs=prices)
@@ -124,7 +161,7 @@ def choose_threshold(validation: Outcome, y: pd.Series, settings: Evaluation, me
     else:
         threshold, reason, check = _required(out_of_fold, rule.precision, rule.recall)
         goal = percent(rule.precision or rule.recall, 1)
-    finding = RULES[reason].format(positive=quoted(shown_class(positive)), threshold=threshold, goal=goal)
+    finding = tr(RULES[reason], positive=quoted(shown_class(positive)), threshold=threshold, goal=goal)
     return Decision(outcome.deciding(positive, threshold), finding, check)
 
 
@@ -184,6 +221,8 @@ def _required(outcome: Outcome, precision: float | None, recall: float | None) -
     if len(reaching):
         return float(reaching.min()), "precision", Check("requirement_unmet")
     best = percent(curves.precision.max(), 1)
-    message = f"No threshold reaches a precision of {percent(precision, 1)}: the best is {best}."
+    message = tr(
+        "No threshold reaches a precision of {wanted}: the best is {best}.", wanted=percent(precision, 1), best=best
+    )
     unmet = Check("requirement_unmet", (Finding("requirement_unmet", (), message),))
     return float(curves.precision.idxmax()), "unmet", unmet

@@ -10,14 +10,17 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, is_target_private, shown, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery_of, panel
-from stagebook.display.labels import shorten
-from stagebook.display.words import FEWEST_NAMED, number, percent, quoted
+from stagebook.display.labels import told_apart, width_of, wrapped
+from stagebook.display.panels import LEGEND
+from stagebook.display.words import FEWEST_NAMED, numbers, percent, quoted
+from stagebook.language import N_, tr
 from stagebook.params.section import Kind
 from stagebook.scoring.outcome import Outcome, predictions
 from stagebook.table.dates import are_open_ends
 
 MOST_COLUMNS = 6
 MOST_LEVELS = 6
+TITLE_WIDTH, LEVEL_WIDTH, REMARK_WIDTH = 32, 16, 28
 
 # A budget of time: each column costs their product in predictions.
 POINTS = 12
@@ -40,19 +43,19 @@ SETBACK = 0.25
 """Of a curve's range: a larger move against its direction is a turn."""
 
 DIRECTIONS = {
-    ("level", "up"): ("{level} → higher", "{level} → more {label}"),
-    ("level", "down"): ("{level} → lower", "{level} → less {label}"),
-    ("number", "up"): ("higher → higher", "higher → more {label}"),
-    ("number", "down"): ("higher → lower", "higher → less {label}"),
-    ("date", "up"): ("later → higher", "later → more {label}"),
-    ("date", "down"): ("later → lower", "later → less {label}"),
+    ("level", "up"): (N_("{level} → higher"), N_("{level} → more {label}")),
+    ("level", "down"): (N_("{level} → lower"), N_("{level} → less {label}")),
+    ("number", "up"): (N_("higher → higher"), N_("higher → more {label}")),
+    ("number", "down"): (N_("higher → lower"), N_("higher → less {label}")),
+    ("date", "up"): (N_("later → higher"), N_("later → more {label}")),
+    ("date", "down"): (N_("later → lower"), N_("later → less {label}")),
 }
 """By the column's kind and the curve's shape: the words in regression, and in classification."""
 TURNS = {
-    "peak": ("rises, then falls", "more {label}, then less"),
-    "trough": ("falls, then rises", "less {label}, then more"),
-    "waves": ("rises and falls", "rises and falls"),
-    "cancelled": ("depends on other columns", "depends on other columns"),
+    "peak": (N_("rises, then falls"), N_("more {label}, then less")),
+    "trough": (N_("falls, then rises"), N_("less {label}, then more")),
+    "waves": (N_("rises and falls"), N_("rises and falls")),
+    "cancelled": (N_("depends on other columns"), N_("depends on other columns")),
 }
 NO_WORDS = ("", "")
 
@@ -73,13 +76,19 @@ class Dependence(Result):
         name, curves = next(iter(self.curves.items()))
         curve = curves[(curves.max() - curves.min()).idxmax()]
         if self.of_classes:
-            return (
-                f"Across the values shown of {quoted(name)}, the average probability of {quoted(curve.name)} ranges "
-                f"from {percent(curve.min())} to {percent(curve.max())}."
+            return tr(
+                "Across the values shown of {column}, the average probability of {label} ranges from {low} to {high}.",
+                column=quoted(name),
+                label=quoted(curve.name),
+                low=percent(curve.min()),
+                high=percent(curve.max()),
             )
-        return (
-            f"Across the values shown of {quoted(name)}, the average prediction ranges from {number(curve.min())} "
-            f"to {number(curve.max())}."
+        low, high = numbers([curve.min(), curve.max()])
+        return tr(
+            "Across the values shown of {column}, the average prediction ranges from {low} to {high}.",
+            column=quoted(name),
+            low=low,
+            high=high,
         )
 
     def evidence(self) -> list[str]:
@@ -90,15 +99,18 @@ class Dependence(Result):
 
     def _panel(self, name: str, limits: tuple[float, float]) -> Any:
         curves = self.curves[name]
-        first = name == next(iter(self.curves))
-        ax = panel(f"Partial dependence on {name}: {self.directions[name] or 'no plain direction'}")
-        if not self.of_classes:
-            up = "Prediction"
-        elif curves.shape[1] > 1:
-            up = "Probability"
-        else:
-            up = f"P({shorten(curves.columns[0], 14)})"
-        if curves.index.dtype.kind in "fM":
+        direction = self.directions[name] or tr("no plain direction")
+        title = dict(zip(self.curves, wrapped(self.curves, TITLE_WIDTH), strict=True))[name]
+        is_curve = curves.index.dtype.kind in "fM"
+        levels = [] if is_curve else wrapped((shown(name, level) for level in curves.index), LEVEL_WIDTH)
+        has_key = name == next(iter(self.curves)) and curves.shape[1] > 1
+        key = wrapped(curves.columns, TITLE_WIDTH) if has_key else []
+        size = 2.9, 2.0 + 0.16 * (len(key) + "".join([title, *levels, *key]).count("\n"))
+        ax = panel(tr("Partial dependence on {column}: {direction}", column=name, direction=direction), size)
+        up = tr("Probability") if self.of_classes else tr("Prediction")
+        if self.of_classes and curves.shape[1] == 1 and width_of(str(curves.columns[0])) <= LEVEL_WIDTH:
+            up = f"P({curves.columns[0]})"
+        if is_curve:
             lines = ax.plot(curves.index, curves.to_numpy())
             ax.set(ylim=limits, ylabel=up)
             if is_private(name):
@@ -109,13 +121,13 @@ class Dependence(Result):
                 ax.locator_params(axis="x", nbins=3)
         else:
             lines = ax.plot(curves.to_numpy(), range(len(curves)), "o")
-            ax.set_yticks(range(len(curves)), [shorten(shown(name, level), 14) for level in curves.index])
+            ax.set_yticks(range(len(curves)), levels)
             ax.set(xlim=limits, xlabel=up, ylim=(len(curves) - 0.5, -0.5))
             ax.locator_params(axis="x", nbins=3)
             ax.grid(axis="y", color=theme.RULE)
-        if first and len(lines) > 1:
-            ax.legend(lines, [shorten(label, 12) for label in curves], fontsize=7.5)
-        ax.set_title(shorten(name, 24))
+        if key:
+            ax.figure.legend(lines, key, **LEGEND)
+        ax.figure.suptitle(title, x=0.015, ha="left", fontsize=9.5, fontweight="bold")
         return ax
 
 
@@ -132,6 +144,7 @@ def partial_dependence(
     labels = [outcome.positive] if outcome.positive is not None else commonest
     at = [outcome.classes.index(label) for label in labels] or [0]
     titles = [shown_class(label) for label in labels] or ["prediction"]
+    classes = [shown_class(label) for label in outcome.classes]
 
     def predict(rows: pd.DataFrame, grids: dict[str, pd.Index]) -> dict[str, np.ndarray]:
         return {name: part[:, :, at] for name, part in _with_values(model, rows, grids, outcome.classes).items()}
@@ -157,10 +170,14 @@ def partial_dependence(
             words = _curve_in_words(predicted[:, :, moving], kinds[name])
         template = words[1] if outcome.classes else words[0]
         curves[name] = curve
-        directions[name] = template.format(
-            level=shorten(shown(name, level), 18), label=quoted(shorten(titles[moving], 16))
-        )
+        level = _among(shown(name, level), [shown(name, one) for one in curve.index] if name in counts else [])
+        directions[name] = tr(template, level=level, label=quoted(_among(titles[moving], classes)))
     return Dependence(curves, bool(outcome.classes), directions)
+
+
+def _among(label: Any, others: list[Any]) -> str:
+    """Short enough for a remark, and unlike the `others` of its kind."""
+    return told_apart([label, *others], REMARK_WIDTH)[0]
 
 
 def _with_values(

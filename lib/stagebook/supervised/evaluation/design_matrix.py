@@ -1,5 +1,6 @@
 """The terms of a classical regression, made from a table's columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,7 @@ from stagebook.compute.fitting import quietly
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
 from stagebook.display.words import FEWEST_NAMED
+from stagebook.language import N_, tr
 from stagebook.params.section import Kind
 from stagebook.table.dates import are_open_ends
 
@@ -32,6 +34,11 @@ class Design:
     """With an intercept, and with no term that earlier ones determine."""
     references: dict[str, str]
     aliased: list[str]
+    titles: dict[str, str]
+    """How pages name the terms whose names hold a word of ours."""
+
+    def titled(self, terms: Iterable[str]) -> list[str]:
+        return [self.titles.get(term, term) for term in terms]
 
 
 def count_terms(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> int:
@@ -44,15 +51,20 @@ def make_design(
 ) -> Design:
     """Dates count in years. Free text has no terms. `positive` marks one class's rows, in a logistic regression."""
     terms = {"intercept": np.ones(len(cleaned))}
-    references = {}
+    references, titles = {}, {"intercept": tr("intercept")}
+
+    def term(wording: str, column: object) -> str:
+        titles[key := wording.format(column=column)] = tr(wording, column=column)
+        return key
+
     for name, values in cleaned.items():
         if kinds[str(name)] == "number":
-            terms[f"{name} (column)" if name == "intercept" else str(name)] = values.to_numpy(float)
+            terms[term(N_("{column} (column)"), name) if name == "intercept" else str(name)] = values.to_numpy(float)
         elif kinds[str(name)] == "date":
             if (is_open := are_open_ends(values.to_numpy())).any():
-                terms[f"{name} (open end)"] = is_open.astype(float)
+                terms[term(N_("{column} (open end)"), name)] = is_open.astype(float)
             years = (values.mask(is_open) - values[~is_open].min()) / pd.Timedelta(days=365.25)
-            terms[f"{name} (years)"] = years.fillna(years.median()).fillna(0).to_numpy()
+            terms[term(N_("{column} (years)"), name)] = years.fillna(years.median()).fillna(0).to_numpy()
         elif kinds[str(name)] == "category":
             codes, labels = _levels(values)
             others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
@@ -61,7 +73,7 @@ def make_design(
             terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
     everything = pd.DataFrame(terms)
     independent = _independent(everything.to_numpy())
-    return Design(everything.loc[:, independent], references, list(everything.columns[~independent]))
+    return Design(everything.loc[:, independent], references, list(everything.columns[~independent]), titles)
 
 
 def stand_alone(terms: pd.DataFrame) -> np.ndarray:

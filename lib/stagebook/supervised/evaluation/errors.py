@@ -1,6 +1,7 @@
 """Where predictions go wrong: the confusion matrix and curves in classification, the residuals in regression."""
 
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,40 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result
 from stagebook.display.figures import SHADES, gallery, panel
-from stagebook.display.labels import shorten
-from stagebook.display.words import FEWEST_NAMED, count, number, percent, quoted
+from stagebook.display.labels import told_apart, width_of, wrapped
+from stagebook.display.panels import LEGEND
+from stagebook.display.words import (
+    FEWEST_NAMED,
+    MOST_QUOTED,
+    count,
+    listing,
+    model_name,
+    numbers,
+    percent,
+    quoted,
+)
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.metrics import PER_CLASS, row_losses
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import row_numbers
+from stagebook.supervised.selection.cross_validation import BASELINE
 
 SQUARE = (2.9, 2.75)
 MOST_CLASSES_DRAWN = 12
 MOST_CURVES = 6
 MOST_POINTS = 1500
+LEGEND_WIDTH = 38
+LETTER_WIDTH, LINE_HEIGHT = 0.075, 0.16
+"""In inches, of a tick's type."""
+CURVES = {
+    "roc_auc": (N_("ROC curve"), N_("Share of others flagged"), N_("Recall")),
+    "average_precision": (N_("Precision and recall"), N_("Recall"), N_("Precision")),
+}
+"""The title, and what runs across and up."""
+SCATTERS = {
+    "actual": N_("Truth and prediction: truth against the prediction, for {rows}"),
+    "residual": N_("Residuals: truth − prediction against the prediction, for {rows}"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,17 +73,21 @@ class Confusion(Result):
         mistakes = counts.mask(np.eye(len(counts), dtype=bool), 0).stack()
         rows = count(len(self.outcome), "row")
         if not mistakes.any():
-            return f"The class is right for every row, of {rows}."
+            return tr("The class is right for every row, of {rows}.", rows=rows)
         if np.ptp(self.outcome.weights):
-            total = f"Leaving the weights aside, the class is wrong for {mistakes.sum():,} of {rows}."
+            total = tr(
+                "Leaving the weights aside, the class is wrong for {wrong:,} of {rows}.",
+                wrong=mistakes.sum(),
+                rows=rows,
+            )
         else:
-            total = f"The class is wrong for {mistakes.sum():,} of {rows}."
+            total = tr("The class is wrong for {wrong:,} of {rows}.", wrong=mistakes.sum(), rows=rows)
         if (mistakes == mistakes.max()).sum() > 1:
-            commonest = "No mistake is commoner than taking {true} for {predicted} ({rows})."
+            commonest = N_("No mistake is commoner than taking {true} for {predicted} ({rows}).")
         else:
-            commonest = "The commonest mistake is to take {true} for {predicted} ({rows})."
-        true, predicted = map(quoted, mistakes.idxmax())
-        return f"{total} {commonest.format(true=true, predicted=predicted, rows=count(mistakes.max(), 'row'))}"
+            commonest = N_("The commonest mistake is to take {true} for {predicted} ({rows}).")
+        true, predicted = map(quoted, told_apart(mistakes.idxmax(), MOST_QUOTED))
+        return sentences(total, tr(commonest, true=true, predicted=predicted, rows=count(mistakes.max(), "row")))
 
     def evidence(self) -> list[str]:
         counts = self.outcome.truth.value_counts()
@@ -77,43 +106,59 @@ class Confusion(Result):
         counts = self._as_shown()
         largest = counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN).index)
         shown = counts.loc[largest, largest]
-        side = max(2.9, 1.4 + 0.36 * largest.sum())
-        ax = panel(f"Confusion matrix. {self.sentence()}", (side, side - 0.15))
+        beside, under, size = _matrix_labels(list(shown.index))
+        ax = panel(sentences(tr("Confusion matrix."), self.sentence()), size)
         shares = shown.div(counts.sum(axis=1)[largest].clip(lower=1), axis=0).to_numpy()
         ax.pcolormesh(shares, cmap=SHADES, vmin=0, vmax=1.6, edgecolor="white", linewidth=1.5)
         for (line, column), rows in np.ndenumerate(shown.to_numpy()):
             colour = "white" if shares[line, column] > 0.5 else theme.INK
             ax.text(column + 0.5, line + 0.5, f"{rows:,}", ha="center", va="center", color=colour, fontsize=9)
         ticks = np.arange(len(shown)) + 0.5
-        labels = [shorten(label, 12) for label in shown.index]
-        slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, labels)) > 18 else {}
-        ax.set_xticks(ticks, labels, **slanted)
-        ax.set_yticks(ticks, labels)
-        title = "Confusion matrix" if largest.all() else f"Confusion: {largest.sum()} largest classes"
-        ax.set(title=title, xlabel="Predicted", ylabel="True", ylim=(len(shown), 0))
+        ax.set_xticks(ticks, under)
+        ax.set_yticks(ticks, beside)
+        title = (
+            tr("Confusion matrix")
+            if largest.all()
+            else tr("Confusion: {classes} largest classes", classes=largest.sum())
+        )
+        ax.set(title=title, xlabel=tr("Predicted"), ylabel=tr("True"), ylim=(len(shown), 0))
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
         return ax
 
     def _curves(self, name: str, labels: list[str]) -> Any:
-        title, across, up = {
-            "roc_auc": ("ROC curve", "Share of others flagged", "Recall"),
-            "average_precision": ("Precision and recall", "Recall", "Precision"),
-        }[name]
+        title, across, up = map(tr, CURVES[name])
         areas = {label: PER_CLASS[name](self.outcome, self.outcome.classes.index(label)).value for label in labels}
-        ax = panel(
-            f"{title}, with area {'; '.join(f'{area:.3f} for {shown_class(label)}' for label, area in areas.items())}",
-            SQUARE,
-        )
+        said = [tr("{area:.3f} for {label}", area=area, label=shown_class(label)) for label, area in areas.items()]
+        entries = wrapped(map(shown_class, labels), LEGEND_WIDTH)
+        below = LINE_HEIGHT * sum(1 + entry.count("\n") for entry in entries)
+        alt = tr("{title}, with area {areas}", title=title, areas=listing(said, MOST_CURVES))
+        ax = panel(alt, (SQUARE[0], SQUARE[1] + below))
         steps = "default" if name == "roc_auc" else "steps-post"
         lines = [ax.plot(*self.curve(name, label).to_numpy().T, drawstyle=steps)[0] for label in labels]
         if name == "roc_auc" or len(labels) == 1:
             share = np.average(self.outcome.truth == labels[0], weights=self.outcome.weights)
             guess = [0, 1] if name == "roc_auc" else [share] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
-        ax.legend(lines, [*(shorten(shown_class(label), 14) for label in labels), "baseline"][: len(lines)], fontsize=8)
+        ax.figure.legend(lines, [*entries, model_name(BASELINE)][: len(lines)], **LEGEND | {"handlelength": 1.5})
         ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         return ax
+
+
+def _matrix_labels(classes: list[str]) -> tuple[list[str], list[str], tuple[float, float]]:
+    """For its lines and its columns, and the size that they need. Labels that no column holds get a letter each."""
+    cell = max(0.36, 2.1 / len(classes))
+    room = int(cell / LETTER_WIDTH) - 1
+    beside = under = wrapped(classes, room, 3)
+    if _widest(under) > room or (room < 8 and any(width_of(label) > room for label in map(str, classes))):
+        under = list(ascii_uppercase[: len(classes)])
+        beside = [f"{label}  {letter}" for label, letter in zip(wrapped(classes, 20), under, strict=True)]
+    side, lines = cell * len(classes), max(1 + label.count("\n") for label in under)
+    return beside, under, (side + 0.4 + LETTER_WIDTH * _widest(beside), side + 0.5 + LINE_HEIGHT * lines)
+
+
+def _widest(labels: list[str]) -> int:
+    return max(width_of(line) for label in labels for line in label.split("\n"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,44 +172,57 @@ class Residuals(Result):
     def sentence(self) -> str:
         residual = self.to_frame().residual
         weights = self.outcome.weights
-        half, most = np.quantile(residual.abs(), [0.5, 0.9], weights=weights, method="inverted_cdf")
+        half, most = numbers(np.quantile(residual.abs(), [0.5, 0.9], weights=weights, method="inverted_cdf"))
         low, high = (percent(np.average(side, weights=weights)) for side in (residual > 0, residual < 0))
         if np.ptp(weights):
-            return (
-                f"By weight, half of the predictions are within {number(half)} of the truth, and nine in ten within "
-                f"{number(most)}. {low} are too low, and {high} too high."
+            return tr(
+                "By weight, half of the predictions are within {half} of the truth, and nine in ten within {most}. "
+                "{low} are too low, and {high} too high.",
+                half=half,
+                most=most,
+                low=low,
+                high=high,
             )
-        return (
-            f"Half of the predictions are within {number(half)} of the truth, and nine in ten within {number(most)}. "
-            f"{low} are too low, and {high} too high."
+        return tr(
+            "Half of the predictions are within {half} of the truth, and nine in ten within {most}. {low} are "
+            "too low, and {high} too high.",
+            half=half,
+            most=most,
+            low=low,
+            high=high,
         )
 
     def evidence(self) -> list[str]:
         rows = self.to_frame()
         drawn = rows.sample(MOST_POINTS, random_state=0) if len(rows) > MOST_POINTS else rows
         ends = [rows.predicted.min(), rows.predicted.max()]
-        fit = _scatter(drawn, "actual", "Truth and prediction", "Truth")
+        fit = _scatter(drawn, "actual", tr("Truth and prediction"), tr("Truth"))
         fit.plot(ends, ends, "--", color=theme.INK, linewidth=1)
-        left = _scatter(drawn, "residual", "Residuals", "Truth − prediction")
+        left = _scatter(drawn, "residual", tr("Residuals"), tr("Truth − prediction"))
         left.axhline(0, linestyle="--", color=theme.INK, linewidth=1)
-        spread = panel(f"Histogram of the residuals. {self.sentence()}", SQUARE)
+        spread = panel(sentences(tr("Histogram of the residuals."), self.sentence()), SQUARE)
         residuals = rows.residual
         if is_target_private():  # a bar far out would be one row's own
             ordered = np.sort(residuals)
             residuals = residuals.clip(*sorted([ordered[:FEWEST_NAMED][-1], ordered[-FEWEST_NAMED:][0]]))
         spread.hist(residuals, bins=min(30, max(5, len(rows) // 5)), color=theme.ACCENT, edgecolor="white")
-        spread.set(title="Spread of the residuals", xlabel="Truth − prediction", ylabel="Rows")
+        spread.set(title=tr("Spread of the residuals"), xlabel=tr("Truth − prediction"), ylabel=tr("Rows"))
         spread.locator_params(axis="x", nbins=3)
-        sampled = [f"The dots are a random {MOST_POINTS:,} of the rows."] if len(drawn) < len(rows) else []
+        sampled = (
+            [tr("The dots are a random {rows:,} of the rows.", rows=MOST_POINTS)] if len(drawn) < len(rows) else []
+        )
         if is_target_private():  # each dot would give a row's own value
-            return [gallery([spread]), f"The outer bars hold the {FEWEST_NAMED} furthest rows on each side."]
+            return [
+                gallery([spread]),
+                tr("The outer bars hold the {rows} furthest rows on each side.", rows=FEWEST_NAMED),
+            ]
         return [gallery([fit, left, spread]), *sampled]
 
 
 def _scatter(rows: pd.DataFrame, column: str, title: str, up: str) -> Any:
-    ax = panel(f"{title}: {up.lower()} against the prediction, for {count(len(rows), 'row')}", SQUARE)
+    ax = panel(tr(SCATTERS[column], rows=count(len(rows), "row")), SQUARE)
     ax.scatter(rows.predicted, rows[column], s=9, alpha=0.45, linewidths=0, color=theme.ACCENT)
-    ax.set(title=title, xlabel="Prediction", ylabel=up)
+    ax.set(title=title, xlabel=tr("Prediction"), ylabel=up)
     ax.locator_params(axis="x", nbins=3)
     return ax
 

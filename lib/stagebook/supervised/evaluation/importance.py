@@ -19,6 +19,7 @@ from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, number
+from stagebook.language import sentences, tr, trc
 from stagebook.scoring.estimates import Estimate, average
 from stagebook.scoring.intervals import TAIL, Score, resampled, written
 from stagebook.scoring.metrics import loss, usual_metric
@@ -74,16 +75,20 @@ class Importance(Result):
     def _doubt(self) -> str:
         larger = self._unsure
         return (
-            f"It may rely as much on {names(larger, 3)}, but the test cannot tell that from chance." if larger else ""
+            tr("It may rely as much on {columns}, but the test cannot tell that from chance.", columns=names(larger, 3))
+            if larger
+            else ""
         )
 
     def drivers(self, remarks: Mapping[str, str]) -> Drivers:
         """For the front page. `remarks` says in a few words how each column acts."""
         rises = written(self.rises)
-        shown = {name: remarks.get(name, "") for name in self.clear} | dict.fromkeys(self._unsure, "could be chance")
+        shown = {name: remarks.get(name, "") for name in self.clear} | dict.fromkeys(
+            self._unsure, tr("could be chance")
+        )
         lines = [Driver(name, rises[name]["value"] or 0.0, shown[name]) for name in rises if name in shown]
-        note = "Bars show how much the model relies on a column. That does not make it a cause."
-        return Drivers("What drives it?", lines, note if lines else self.sentence())
+        note = tr("Bars show how much the model relies on a column. That does not make it a cause.")
+        return Drivers(tr("What drives it?"), lines, note if lines else self.sentence())
 
     def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
         """For `summary.json`."""
@@ -94,28 +99,36 @@ class Importance(Result):
 
     def sentence(self) -> str:
         if all(math.isnan(rise.low) for rise in self.rises.values()):
-            return "The test rows are too few, or of too few groups, to tell which columns matter."
+            return tr("The test rows are too few, or of too few groups, to tell which columns matter.")
         if not self.useful:
-            return "The model has not been shown to beat the baseline, so no column can be said to drive it."
+            return tr("The model has not been shown to beat the baseline, so no column can be said to drive it.")
         if not self.clear:
-            found = (
+            found = tr(
                 "The test cannot tell which columns matter: its rows are too few, or columns stand in for each other."
             )
         elif leading := list(takewhile(self.clear.__contains__, self.rises)):
-            found = f"The model relies most on {names(leading[:3])}."
+            found = tr("The model relies most on {columns}.", columns=names(leading[:3]))
         else:
-            found = f"The model clearly relies on {names(self.clear[:3])}."
+            found = tr("The model clearly relies on {columns}.", columns=names(self.clear[:3]))
         others = len(self.rises) - len(self.clear)
-        rest = f"For {count(others, 'other column')}, the effect is tiny or could be chance." if others else ""
-        return " ".join(filter(None, [found, (self._doubt or rest) if self.clear else "", *self.caveats]))
+        rest = (
+            tr("For {columns}, the effect is tiny or could be chance.", columns=count(others, "other column"))
+            if others
+            else ""
+        )
+        return sentences(found, (self._doubt or rest) if self.clear else "", *self.caveats)
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline
-        ranking = "; ".join(f"{name} {number(rise.value, 2)}" for name, rise in shown.items())
-        ax = canvas(ax, f"Worsening of {title} when a column is shuffled: {ranking}", chart_size(len(shown)))
+        ranking = trc("between clauses", "; ").join(f"{name} {number(rise.value, 2)}" for name, rise in shown.items())
+        ax = canvas(
+            ax,
+            tr("Worsening of {score} when a column is shuffled: {ranking}", score=title, ranking=ranking),
+            chart_size(len(shown)),
+        )
         draw_intervals(ax, shown, [theme.ACCENT if name in self.clear else theme.BASELINE for name in shown])
         ax.axvline(0, color=theme.BASELINE, linewidth=1)
-        ax.set_xlabel(f"Worsening of {title} when shuffled")
+        ax.set_xlabel(tr("Worsening of {score} when shuffled", score=title))
         return ax
 
 
@@ -129,14 +142,18 @@ def permutation_importance(
     if len(X) > MOST_ROWS:
         rows = np.sort(rng.choice(len(X), MOST_ROWS, replace=False))
         X, outcome = X.iloc[rows], outcome.take(rows)
-        caveats.append(f"It is measured on a random {MOST_ROWS:,} rows.")
+        caveats.append(tr("It is measured on a random {rows:,} rows.", rows=MOST_ROWS))
     shuffler = _Shuffler(model, X, outcome, metric, rng)
     columns = list(X.columns)
     while len(columns) > MOST_COLUMNS:
         columns = shuffler.shortlist(columns)
     if len(columns) < X.shape[1]:
         caveats.append(
-            f"Shuffling the {X.shape[1]:,} columns in blocks picked out {len(columns)} to measure one by one."
+            tr(
+                "Shuffling the {columns:,} columns in blocks picked out {kept} to measure one by one.",
+                columns=X.shape[1],
+                kept=len(columns),
+            )
         )
     repeats = int(np.clip(ROWS_TO_PREDICT // (len(X) * len(columns)), 2, 10))
     rises = shuffler.rises([[name] for name in columns for _ in range(repeats)])

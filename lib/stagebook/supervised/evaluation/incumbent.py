@@ -14,6 +14,7 @@ from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
 from stagebook.scoring.criterion import AFFIRMATIVE
 from stagebook.scoring.intervals import Score
@@ -23,12 +24,14 @@ from stagebook.splitting.metadata import is_one_group
 from stagebook.supervised.evaluation.deciding_score import AT_A_THRESHOLD, rare_class
 
 VERDICTS = {
-    "better": "The model is clearly better than {column}: its {score} is {ours} against {theirs}.",
-    "worse": "The model is clearly worse than {column}: its {score} is {ours} against {theirs}.",
-    "not_better": "The model is no better than {column} by any margin that matters: "
-    "its {score} is {ours} against {theirs}.",
-    "cannot_tell": "The test cannot tell whether the model is better than {column}: "
-    "its {score} is {ours} against {theirs}.",
+    "better": N_("The model is clearly better than {column}: its {score} is {ours} against {theirs}."),
+    "worse": N_("The model is clearly worse than {column}: its {score} is {ours} against {theirs}."),
+    "not_better": N_(
+        "The model is no better than {column} by any margin that matters: its {score} is {ours} against {theirs}."
+    ),
+    "cannot_tell": N_(
+        "The test cannot tell whether the model is better than {column}: its {score} is {ours} against {theirs}."
+    ),
 }
 
 
@@ -67,34 +70,46 @@ class Incumbent(Result):
         kind, scores = measure(name), self.scores[name]
         title = kind.inline
         if name in AT_A_THRESHOLD and self.model.positive is not None:
-            title = f"{kind.inline} for {quoted(shown_class(self.model.positive))}"
-        ours, theirs = kind.write(scores["model"].value), kind.write(scores["incumbent"].value)
-        verdict = VERDICTS[self.conclusion].format(column=quoted(self.column), score=title, ours=ours, theirs=theirs)
+            title = tr("{score} for {label}", score=kind.inline, label=quoted(shown_class(self.model.positive)))
+        ours, theirs = kind.write_apart(scores["model"].value, scores["incumbent"].value)
+        verdict = tr(VERDICTS[self.conclusion], column=quoted(self.column), score=title, ours=ours, theirs=theirs)
         if not self.unanswered:
             return verdict
-        return f"{verdict} That leaves out {count(self.unanswered, 'test row')} where {quoted(self.column)} is empty."
+        return sentences(
+            verdict,
+            tr(
+                "That leaves out {rows} where {column} is empty.",
+                rows=count(self.unanswered, "test row"),
+                column=quoted(self.column),
+            ),
+        )
 
     def evidence(self) -> list[str]:
-        titles = {"model": "Model", "incumbent": "Incumbent", "gain": "The model's gain"}
+        titles = {"model": tr("Model"), "incumbent": tr("Incumbent"), "gain": tr("The model's gain")}
         columns = {
             title: {name: scores[side].to_dict() for name, scores in self.scores.items()}
             for side, title in titles.items()
         }
-        return [score_table(columns, self.metrics), f"On the {count(len(self.model), 'test row')} that both answer."]
+        return [
+            score_table(columns, self.metrics),
+            tr("On the {rows} that both answer.", rows=count(len(self.model), "test row")),
+        ]
 
 
 def against_incumbent(outcome: Outcome, answers: pd.Series, metric: str = "") -> Incumbent:
     """`answers` holds numbers, classes or probabilities, in `outcome`'s order. `metric` leads if it applies to them."""
     column, known = str(answers.name), answers.dropna()
     if known.empty:
-        raise InputError(f'evaluation.incumbent is "{column}", which is empty in every test row.')
+        raise InputError(tr('evaluation.incumbent is "{column}", which is empty in every test row.', column=column))
     model = outcome.take(np.flatnonzero(answers.notna()))
     if outcome.classes:
         theirs, metrics = _as_classes(model, known)
     elif known.dtype.kind == "f":
         theirs, metrics = replace(model, predicted=known.to_numpy(), bounds=None), ["rmse", "mae", "r2"]
     else:
-        raise InputError(f'evaluation.incumbent is "{column}", which holds labels, but the target holds amounts.')
+        raise InputError(
+            tr('evaluation.incumbent is "{column}", which holds labels, but the target holds amounts.', column=column)
+        )
     fairest = "roc_auc" if "roc_auc" in metrics else metrics[0]  # an incumbent's score need not be calibrated
     if metric in metrics and metric != "log_loss":
         fairest = metric
@@ -121,9 +136,13 @@ def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
         return replace(model, predicted=np.eye(len(classes))[decided]).deciding(model.positive), metrics
     if model.positive is None or known.dtype.kind != "f" or not known.between(0, 1).all():
         raise InputError(
-            f'evaluation.incumbent is "{known.name}", but in {count((decided < 0).sum(), "test row")} it holds no '
-            f"class ({names(model.classes)}). It must use the target's labels, or give the positive class's "
-            "probability."
+            tr(
+                'evaluation.incumbent is "{column}", but in {rows} it holds no class ({classes}). It must use the '
+                "target's labels, or give the positive class's probability.",
+                column=known.name,
+                rows=count((decided < 0).sum(), "test row"),
+                classes=names(model.classes),
+            )
         )
     flags = known.isin([0, 1]).all()
     affirmative = [label for label in model.classes if label.casefold() in AFFIRMATIVE]
@@ -132,8 +151,12 @@ def _as_classes(model: Outcome, known: pd.Series) -> tuple[Outcome, list[str]]:
     theirs = replace(model, predicted=np.where(np.array(model.classes) == meant, values, 1 - values), decisions=None)
     if score(theirs, "roc_auc").high < 0.5:
         raise InputError(
-            f'evaluation.incumbent is "{known.name}", whose high values were taken to mean {quoted(meant)}, but go '
-            "with the other class. Use the target's labels in it, or set evaluation.positive to the class that it "
-            "is about."
+            tr(
+                'evaluation.incumbent is "{column}", whose high values were taken to mean {label}, but go with the '
+                "other class. Use the target's labels in it, or set evaluation.positive to the class that it is "
+                "about.",
+                column=known.name,
+                label=quoted(meant),
+            )
         )
     return theirs, metrics if flags else [*metrics, "roc_auc", "log_loss"]

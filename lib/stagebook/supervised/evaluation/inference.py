@@ -12,9 +12,10 @@ from scipy import stats
 from stagebook.compute.fitting import quietly
 from stagebook.display.aliases import is_target_private, shown_class
 from stagebook.display.blocks import Result, fold, table
-from stagebook.display.labels import shorten
+from stagebook.display.labels import told_apart
 from stagebook.display.words import FEWEST_NAMED, count, listing, names, number, p_value, percent, quoted
 from stagebook.errors import InputError
+from stagebook.language import N_, tr, trc
 from stagebook.params.section import Kind
 from stagebook.splitting.folds import subsample
 from stagebook.splitting.metadata import is_classification, weights_of
@@ -35,6 +36,14 @@ MOST_CELLS = 10_000_000
 ORDINARY_SIZE = 1e5
 """Terms within this factor of 1 leave least squares about six sound digits."""
 SHOWN = 10
+TERM_WIDTH = 80
+HEADER = {
+    "value": N_("Effect"),
+    "std_error": N_("Standard error"),
+    "low": N_("Lower 95% limit"),
+    "high": N_("Upper 95% limit"),
+    "p_value": N_("p-value"),
+}
 HIGH_VIF = 10
 """The usual rule of thumb for collinearity."""
 FEWEST_EVENTS_PER_TERM = 10
@@ -45,20 +54,28 @@ NOTABLY_NEGATIVE = 0.01
 """The share of impossible fitted values from which the straight line is said not to suit. A judgement."""
 SIGNIFICANCE = 0.05
 HEADLINES = {
-    (False, False): "On all {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested "
-    "(p < 0.05 after allowing for that number, by Holm's method).",
-    (False, True): "On a sample of {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested "
-    "(p < 0.05 after allowing for that number, by Holm's method).",
-    (True, False): "On all {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of {terms} tested "
-    "(p < 0.05 after allowing for that number, by Holm's method).",
-    (True, True): "On a sample of {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of {terms} "
-    "tested (p < 0.05 after allowing for that number, by Holm's method).",
+    (False, False): N_(
+        "On all {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested (p < 0.05 after "
+        "allowing for that number, by Holm's method)."
+    ),
+    (False, True): N_(
+        "On a sample of {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested (p < "
+        "0.05 after allowing for that number, by Holm's method)."
+    ),
+    (True, False): N_(
+        "On all {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of {terms} tested "
+        "(p < 0.05 after allowing for that number, by Holm's method)."
+    ),
+    (True, True): N_(
+        "On a sample of {rows:,} rows, the link to the log-odds of {target} is clear for {clear} of "
+        "{terms} tested (p < 0.05 after allowing for that number, by Holm's method)."
+    ),
 }
 """By whether the regression is logistic, and whether its rows are a sample."""
-WITHOUT_LONE_ROWS = (
-    "On {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested (p < 0.05 after allowing for that "
-    "number, by Holm's method). That leaves out {lone} so unlike the rest that an effect would give a private "
-    "value away."
+WITHOUT_LONE_ROWS = N_(
+    "On {rows:,} rows, the link to {target} is clear for {clear} of {terms} tested (p < 0.05 after "
+    "allowing for that number, by Holm's method). That leaves out {lone} so unlike the rest that an "
+    "effect would give a private value away."
 )
 
 
@@ -69,6 +86,8 @@ class Inference(Result):
     headline: str
     coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
     diagnostics: list[str] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+    """The terms as pages name them."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -85,15 +104,16 @@ class Inference(Result):
     def evidence(self) -> list[str]:
         if self.coefficients.empty:
             return []
-        titles = {"value": "Effect", "std_error": "Standard error", "low": "95% from", "high": "to", "p_value": "p"}
-        lines = self.coefficients.rename(columns=titles, index=lambda term: shorten(term, 50)).rename_axis("Term")
-        formats = {"p": p_value}
+        effects, header = self.coefficients, {key: tr(title) for key, title in HEADER.items()}
+        terms = told_apart(self.titles or effects.index, TERM_WIDTH)
+        lines = effects.rename(columns=header).set_axis(pd.Index(terms, name=trc("of a regression", "Term")))
+        formats, diagnostics = {header["p_value"]: p_value}, fold(tr("Diagnostics"), *self.diagnostics)
         if len(lines) <= SHOWN + 2:
-            return [table(lines, formats), fold("Diagnostics", *self.diagnostics)]
-        strength = (lines.Effect / (lines["to"] - lines.Effect)).abs().round(6).iloc[1:].fillna(0).to_numpy()
+            return [table(lines, formats), diagnostics]
+        strength = (effects.value / (effects.high - effects.value)).abs().round(6).iloc[1:].fillna(0).to_numpy()
         clearest = table(lines.iloc[1:].iloc[np.argsort(-strength, kind="stable")[:SHOWN]], formats)
-        everything = fold(f"All {len(lines)} terms", table(lines, formats, most=MOST_TERMS))
-        return [clearest, everything, fold("Diagnostics", *self.diagnostics)]
+        everything = fold(tr("All {terms} terms", terms=len(lines)), table(lines, formats, most=MOST_TERMS))
+        return [clearest, everything, diagnostics]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,14 +161,22 @@ def regression_design(
     if logistic and (positive is None or y.nunique() != 2):
         return RegressionDesign(
             None,
-            _finding="No table of effects can be estimated, because logistic regression needs two classes, "
-            f"and there are {y.nunique()}.",
+            _finding=tr(
+                "No table of effects can be estimated, because logistic regression needs two classes, and there "
+                "are {classes}.",
+                classes=y.nunique(),
+            ),
         )
     if terms > min(MOST_TERMS, len(y) / 2) or terms < 2:
         return RegressionDesign(
             None,
-            _finding=f"No table of effects can be estimated, because the columns make {count(terms, 'term')} on "
-            f"{count(len(y), 'row')}: it takes from 2 to {MOST_TERMS} terms, with two rows for each.",
+            _finding=tr(
+                "No table of effects can be estimated, because the columns make {terms} on {rows}: it takes from 2 "
+                "to {most} terms, with two rows for each.",
+                terms=count(terms, "term"),
+                rows=count(len(y), "row"),
+                most=MOST_TERMS,
+            ),
         )
     counted = np.flatnonzero(weights_of(y) > 0)
     rows = subsample(y, counted, MOST_CELLS // terms, 0)
@@ -161,20 +189,24 @@ def regression_design(
             design = make_design(cleaned.iloc[rows], kinds, None, reference)
         if len(rows) < max(FEWEST_NAMED, 2 * design.terms.shape[1]) or design.terms.shape[1] < 2:
             return RegressionDesign(
-                None, _finding="No table of effects is shown, because it would give away single rows' private values."
+                None,
+                _finding=tr("No table of effects is shown, because it would give away single rows' private values."),
             )
     y, response = y.iloc[rows], response[rows]
     X, back = _well_scaled(design.terms)
     if logistic and is_separated(X, response):
         return RegressionDesign(
             None,
-            _finding="No table of effects can be estimated, because the columns separate the two classes completely, "
-            "so the effects have no limit.",
+            _finding=tr(
+                "No table of effects can be estimated, because the columns separate the two classes completely, so "
+                "the effects have no limit."
+            ),
         )
     clusters = Clusters.of(y)
     options = _fit_options(clusters)
     headline = partial(
-        (HEADLINES[logistic, is_sample] if len(rows) == drawn else WITHOUT_LONE_ROWS).format,
+        tr,
+        HEADLINES[logistic, is_sample] if len(rows) == drawn else WITHOUT_LONE_ROWS,
         rows=len(rows),
         lone=count(drawn - len(rows), "row"),
         target=quoted(shown_class(positive) or y.name),
@@ -185,7 +217,7 @@ def regression_design(
         response,
         weights_of(y),
         options,
-        f"{count(len(y), 'row')} and {count(X.shape[1], 'term')}.",
+        tr("{rows} and {terms}.", rows=count(len(y), "row"), terms=count(X.shape[1], "term")),
         _Table(design, response, back, logistic, headline, clusters, options.get("cov_type", "nonrobust")).describe,
     )
 
@@ -213,12 +245,17 @@ class _Table:
         one_sided, unbounded = self._without_limit(fitted, terms, contrasts)
         effects.loc[one_sided + unbounded] = np.nan
         untested = effects.index[effects.value.notna() & effects.std_error.isna()]
+        titles = self.design.titled(terms.columns)
         notes = [
-            *_fit_notes(fitted, terms, self.response, self.logistic),
-            *(self._error_notes() if as_designed else [f"Standard errors are of type {fitted.cov_type}."]),
+            *_fit_notes(fitted, terms.set_axis(titles, axis=1), self.response, self.logistic),
+            *(
+                self._error_notes()
+                if as_designed
+                else [tr("Standard errors are of type {kind}.", kind=fitted.cov_type)]
+            ),
             *_design_notes(self.design, one_sided, unbounded, list(untested)),
         ]
-        return Inference(self._finding(effects.p_value.iloc[1:].dropna()), effects, notes)
+        return Inference(self._finding(effects.p_value.iloc[1:].dropna()), effects, notes, titles)
 
     def _sound_effects(self, fitted: Any, contrasts: np.ndarray) -> pd.DataFrame:
         value, errors = contrasts @ np.asarray(fitted.params), sound_errors(fitted, contrasts, self.clusters)
@@ -244,7 +281,7 @@ class _Table:
 
     def _finding(self, p_values: pd.Series) -> str:
         if p_values.empty:
-            return "No term's effect can be tested on these rows. The diagnostics say why."
+            return tr("No term's effect can be tested on these rows. The diagnostics say why.")
         passes = np.sort(p_values) < SIGNIFICANCE / np.arange(len(p_values), 0, -1)  # multipletests is slow to call
         clear = np.logical_and.accumulate(passes).sum()
         return self.headline(clear=clear, terms=count(len(p_values), "term"))
@@ -252,19 +289,22 @@ class _Table:
     def _error_notes(self) -> list[str]:
         clusters = self.clusters
         if clusters.joins_rows:
-            errors = (
-                f"Standard errors are clustered by {clusters.count:,} groups, sets of equal rows or blocks of time "
-                "(CR2, with each term's own degrees of freedom), or classical where those are wider."
+            errors = tr(
+                "Standard errors are clustered by {clusters:,} groups, sets of equal rows or blocks of time (CR2, "
+                "with each term's own degrees of freedom), or classical where those are wider.",
+                clusters=clusters.count,
             )
         elif clusters.weighted:
-            errors = "Rows are weighted. Standard errors are robust (HC2), or classical where those are wider."
+            errors = tr("Rows are weighted. Standard errors are robust (HC2), or classical where those are wider.")
         elif self.logistic:
-            errors = "Standard errors are the classical ones, for independent rows."
+            errors = tr("Standard errors are the classical ones, for independent rows.")
         else:
-            errors = "Standard errors are classical, or robust (HC2) where an uneven spread makes those clearly larger."
+            errors = tr(
+                "Standard errors are classical, or robust (HC2) where an uneven spread makes those clearly larger."
+            )
         if clusters.progress is None:
             return [errors]
-        return [errors, "For a term that moves slowly with time, they are clustered by a few long spans of it."]
+        return [errors, tr("For a term that moves slowly with time, they are clustered by a few long spans of it.")]
 
     def _check(self, fitted: Any) -> None:
         """The sentences would be false of any other regression."""
@@ -274,8 +314,11 @@ class _Table:
         is_ours = len(names) > 1 and names[0] == "intercept" and set(names) <= set(self.design.terms)
         if not (is_kind and is_ours and np.array_equal(fitted.model.endog, self.response)):
             raise InputError(
-                "design.table words a least-squares or logistic fit of design.y on the intercept and any other columns "
-                "of design.X. For another regression, show statsmodels' own table:\n\n    fit.summary().tables[1]"
+                tr(
+                    "design.table words a least-squares or logistic fit of design.y on the intercept and any other "
+                    "columns of design.X. For another regression, show statsmodels' own table:\n\n    "
+                    "fit.summary().tables[1]"
+                )
             )
 
 
@@ -318,37 +361,47 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
     largest = number(inflation.max(), 2)
     if inflation.max() > HIGH_VIF:
         term = quoted(terms.columns[1 + inflation.round(6).argmax()])
-        collinearity = (
-            f"The largest variance inflation factor is {largest}, for {term}: its effect is hard to tell from others'."
+        collinearity = tr(
+            "The largest variance inflation factor is {largest}, for {term}: its effect is hard to tell from others'.",
+            largest=largest,
+            term=term,
         )
     else:
-        collinearity = f"The largest variance inflation factor is {largest}."
+        collinearity = tr("The largest variance inflation factor is {largest}.", largest=largest)
     if logistic:
         per_term = min(response.sum(), (1 - response).sum()) / (terms.shape[1] - 1)
         if per_term < FEWEST_EVENTS_PER_TERM:
-            events = (
-                f"The rarer class has {number(per_term, 2)} rows per term: "
-                f"under {FEWEST_EVENTS_PER_TERM}, so effects are exaggerated."
+            events = tr(
+                "The rarer class has {rows} rows per term: under {fewest}, so effects are exaggerated.",
+                rows=number(per_term, 2),
+                fewest=FEWEST_EVENTS_PER_TERM,
             )
         else:
-            events = f"The rarer class has {number(per_term, 2)} rows per term."
+            events = tr("The rarer class has {rows} rows per term.", rows=number(per_term, 2))
         return [
-            f"The terms explain {percent(1 - fitted.deviance / fitted.null_deviance)} of the deviance.",
+            tr("The terms explain {share} of the deviance.", share=percent(1 - fitted.deviance / fitted.null_deviance)),
             events,
             collinearity,
         ]
     uneven, skewed = het_breuschpagan(fitted.resid, fitted.model.exog)[1], jarque_bera(fitted.resid)[1]
     negative = (fitted.fittedvalues < 0).mean() if response.min() >= 0 else 0
     return [
-        f"R² is {fitted.rsquared:.3f}, or {fitted.rsquared_adj:.3f} adjusted for the number of terms.",
-        "The residuals' spread varies with the terms (Breusch-Pagan p < 0.01)."
+        tr(
+            "R² is {plain:.3f}, or {adjusted:.3f} adjusted for the number of terms.",
+            plain=fitted.rsquared,
+            adjusted=fitted.rsquared_adj,
+        ),
+        tr("The residuals' spread varies with the terms (Breusch-Pagan p < 0.01).")
         if uneven < 0.01
-        else "The Breusch-Pagan test does not show that the residuals' spread varies with the terms.",
-        "The residuals are not normal (Jarque-Bera p < 0.01), which matters most for terms that rest on few rows."
+        else tr("The Breusch-Pagan test does not show that the residuals' spread varies with the terms."),
+        tr("The residuals are not normal (Jarque-Bera p < 0.01), which matters most for terms that rest on few rows.")
         if skewed < 0.01
-        else "The Jarque-Bera test does not show that the residuals are other than normal.",
-        f"The target is never negative, but the regression gives {percent(negative)} of the rows a negative value. So "
-        "each effect is an average over all the rows, and does not hold for each of them."
+        else tr("The Jarque-Bera test does not show that the residuals are other than normal."),
+        tr(
+            "The target is never negative, but the regression gives {share} of the rows a negative value. So "
+            "each effect is an average over all the rows, and does not hold for each of them.",
+            share=percent(negative),
+        )
         if negative >= NOTABLY_NEGATIVE
         else "",
         collinearity,
@@ -356,15 +409,25 @@ def _fit_notes(fitted: Any, terms: pd.DataFrame, response: np.ndarray, logistic:
 
 
 def _design_notes(design: Design, one_sided: list[str], unbounded: list[str], untested: list[str]) -> list[str]:
-    references = listing((f"{quoted(level)} for {quoted(name)}" for name, level in design.references.items()), 12)
+    references = listing(
+        (
+            tr("{level} for {column}", level=quoted(level), column=quoted(name))
+            for name, level in design.references.items()
+        ),
+        12,
+    )
     notes = {
-        "Left out, because earlier terms determine them: {terms}.": design.aliased,
-        "No finite effect exists for {terms}, whose rows all fall in one class.": one_sided,
-        "No finite effect exists for {terms}: alone or jointly, such terms set apart rows of one class.": unbounded,
-        "No standard error can be given for {terms}. Such an effect rests on a single row, group or span of time, "
-        "or drifts with time as the residuals do.": untested,
+        N_("Left out, because earlier terms determine them: {terms}."): design.aliased,
+        N_("No finite effect exists for {terms}, whose rows all fall in one class."): one_sided,
+        N_("No finite effect exists for {terms}: alone or jointly, such terms set apart rows of one class."): unbounded,
+        N_(
+            "No standard error can be given for {terms}. Such an effect rests on a single row, group or span "
+            "of time, or drifts with time as the residuals do."
+        ): untested,
     }
     return [
-        f"Each level's effect is against its column's reference level: {references}." if references else "",
-        *(template.format(terms=names(terms)) for template, terms in notes.items() if terms),
+        tr("Each level's effect is against its column's reference level: {references}.", references=references)
+        if references
+        else "",
+        *(tr(template, terms=names(design.titled(terms))) for template, terms in notes.items() if terms),
     ]

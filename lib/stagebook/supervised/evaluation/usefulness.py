@@ -9,7 +9,8 @@ import pandas as pd
 from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Note, Result
 from stagebook.display.intervals import contenders_table
-from stagebook.display.words import count, number, quoted
+from stagebook.display.words import count, number, numbers, quoted
+from stagebook.language import N_, tr, trc
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, score
 from stagebook.scoring.outcome import Outcome
@@ -30,9 +31,9 @@ class Costing(Result):
     @property
     def costs(self) -> dict[str, Score]:
         policies = {
-            "Follow the model": self.outcome,
-            "Do nothing": self._at(NEVER),
-            "Act on every row": self._at(ALWAYS),
+            N_("Follow the model"): self.outcome,
+            N_("Do nothing"): self._at(NEVER),
+            N_("Act on every row"): self._at(ALWAYS),
         }
         return {name: score(outcome, "cost") for name, outcome in policies.items()}
 
@@ -46,14 +47,23 @@ class Costing(Result):
 
     def sentence(self) -> str:
         nothing, everything = self.saving, gain(self.outcome, self._at(ALWAYS), "cost")
-        return (
-            f"Against calling no row {quoted(shown_class(self.outcome.positive))}, following the model saves "
-            f"{number(nothing.value)} per row (95% interval {number(nothing.low)} to {number(nothing.high)}). "
-            f"Against calling every row so, it saves {number(everything.value)}."
+        low, high = numbers([nothing.low, nothing.high])
+        return tr(
+            "Against calling no row {label}, following the model saves {saving} per row (95% interval {low} to "
+            "{high}). Against calling every row so, it saves {other}.",
+            label=quoted(shown_class(self.outcome.positive)),
+            saving=number(nothing.value),
+            low=low,
+            high=high,
+            other=number(everything.value),
         )
 
     def evidence(self) -> list[str]:
-        return [contenders_table({policy: {"cost": cost} for policy, cost in self.costs.items()}, "Policy")]
+        return [
+            contenders_table(
+                {tr(policy): {"cost": cost} for policy, cost in self.costs.items()}, trc("a way to act", "Policy")
+            )
+        ]
 
     def _at(self, threshold: float) -> Outcome:
         return self.outcome.deciding(self.outcome.positive, threshold)
@@ -65,8 +75,14 @@ def measure_speed(predictor: Any, X: pd.DataFrame, fitting_seconds: float) -> No
     whole, single = _seconds(predictor, batch), min(_seconds(predictor, X.head(1)) for _ in range(3))
     rate = float(f"{len(batch) / whole:.2g}")
     return Note(
-        f"On this machine, fitting on {count(len(X), 'row')} took {number(fitting_seconds, 2)} s. The model answers "
-        f"one row in {number(1000 * single, 2)} ms, and a batch at {rate:,.0f} rows a second."
+        tr(
+            "On this machine, fitting on {rows} took {seconds} s. The model answers one row in {milliseconds} "
+            "ms, and a batch at {rate:,.0f} rows a second.",
+            rows=count(len(X), "row"),
+            seconds=number(fitting_seconds, 2),
+            milliseconds=number(1000 * single, 2),
+            rate=rate,
+        )
     )
 
 

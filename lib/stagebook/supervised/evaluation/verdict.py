@@ -10,7 +10,8 @@ import pandas as pd
 from stagebook.display.aliases import shown_class
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, number, percent, quoted
+from stagebook.display.words import count, digits_apart, number, percent, quoted
+from stagebook.language import N_, tr
 from stagebook.scoring.lead import Lead
 from stagebook.scoring.metrics import DEVIANCES, score
 from stagebook.scoring.outcome import Outcome
@@ -23,74 +24,108 @@ BEYOND_LUCK = 4
 """A lead of so many standard errors on the test rows needs no support from validation. A judgement."""
 
 VERDICTS = {
-    "better": "The model clearly beats the baseline.",
-    "slight": "The model beats the baseline, but only slightly.",
-    "wild": "The model beats the baseline on the whole, but its worst misses are far larger than the baseline's.",
-    "not_better": "The model is no better than the baseline, or too little to matter.",
-    "same": "The model gives every test row the same answer as the baseline.",
-    "worse": "The model does worse than the baseline on the test rows.",
-    "cannot_tell": "The test cannot tell whether the model beats the baseline.",
-    "promising": "The test cannot tell whether the model beats the baseline, although validation says that it does.",
-    "one_group": "The test rows are of one group, which cannot tell whether the model beats the baseline for others.",
-    "unconfirmed": "The model beats the baseline on the test rows but not in validation, so that may be luck.",
+    "better": N_("The model clearly beats the baseline."),
+    "slight": N_("The model beats the baseline, but only slightly."),
+    "wild": N_("The model beats the baseline on the whole, but its worst misses are far larger than the baseline's."),
+    "not_better": N_("The model is no better than the baseline, or too little to matter."),
+    "same": N_("The model gives every test row the same answer as the baseline."),
+    "worse": N_("The model does worse than the baseline on the test rows."),
+    "cannot_tell": N_("The test cannot tell whether the model beats the baseline."),
+    "promising": N_(
+        "The test cannot tell whether the model beats the baseline, although validation says that it does."
+    ),
+    "one_group": N_(
+        "The test rows are of one group, which cannot tell whether the model beats the baseline for others."
+    ),
+    "unconfirmed": N_("The model beats the baseline on the test rows but not in validation, so that may be luck."),
 }
 DISAGREEMENTS = {
-    "test_alone": "Validation showed no clear lead, but that on the test rows is too large to be luck.",
-    "other_score": "Validation shows a lead in this score too, though no clear one in {score}, which chose the model.",
-    "validation_alone": "Validation showed a clear lead, which the test rows do not bear out.",
+    "test_alone": N_("Validation showed no clear lead, but that on the test rows is too large to be luck."),
+    "other_score": N_(
+        "Validation shows a lead in this score too, though no clear one in {score}, which chose the model."
+    ),
+    "validation_alone": N_("Validation showed a clear lead, which the test rows do not bear out."),
 }
 NEXT_STEPS = {
-    "better": "Make sure that its columns are known before {target} is. Then try it on new rows, and check it again "
-    "as their outcomes come in.",
-    "ranking": "Make sure that its columns are known before {target} is. Then use it to choose which rows to look at "
-    "first, and give evaluation.costs to set the cut by what each mistake costs.",
-    "ranking_the_other": "Make sure that its columns are known before {target} is. Then use it to choose which rows to "
-    "look at first. To set the cut by what a missed or a false {rare} costs, make that evaluation.positive and give "
-    "evaluation.costs.",
-    "same": "Check that evaluation.positive and evaluation.costs say what you mean: at these costs, the model "
-    "adds nothing.",
-    "off": "Use it to sort or rank rows, but do not plan or budget with its figures: they were off on the test rows.",
-    "incumbent": "Keep to what is done today until the model is shown to beat it.",
-    "slight": "Weigh the small gain against the cost of running a model. New columns that bear on {target} would "
-    "help most.",
-    "wild": "Do not use it until its worst misses are explained. They come first in test_predictions.csv, under runs/.",
-    "not_better": "Do not use it. Look for other columns that bear on {target}.",
-    "worse": "Do not use it. Find out whether the test rows differ from those that it learned from.",
-    "cannot_tell": "Do not rely on it yet. Collect more rows, or more groups or periods if the rows come in those.",
-    "promising": "Test it on more new rows before relying on it.",
-    "one_group": "Test it on more groups before relying on it.",
-    "unconfirmed": "Test it on more new rows before relying on it.",
+    "better": N_(
+        "Make sure that its columns are known before {target} is. Then try it on new rows, and check it "
+        "again as their outcomes come in."
+    ),
+    "ranking": N_(
+        "Make sure that its columns are known before {target} is. Then use it to choose which rows to look "
+        "at first, and give evaluation.costs to set the cut by what each mistake costs."
+    ),
+    "ranking_the_other": N_(
+        "Make sure that its columns are known before {target} is. Then use it to choose which rows to look "
+        "at first. To set the cut by what a missed or a false {rare} costs, make that evaluation.positive "
+        "and give evaluation.costs."
+    ),
+    "same": N_(
+        "Check that evaluation.positive and evaluation.costs say what you mean: at these costs, the model adds nothing."
+    ),
+    "off": N_(
+        "Use it to sort or rank rows, but do not plan or budget with its figures: they were off on the test rows."
+    ),
+    "incumbent": N_("Keep to what is done today until the model is shown to beat it."),
+    "slight": N_(
+        "Weigh the small gain against the cost of running a model. New columns that bear on {target} would help most."
+    ),
+    "wild": N_(
+        "Do not use it until its worst misses are explained. They come first in test_predictions.csv, under runs/."
+    ),
+    "not_better": N_("Do not use it. Look for other columns that bear on {target}."),
+    "worse": N_("Do not use it. Find out whether the test rows differ from those that it learned from."),
+    "cannot_tell": N_("Do not rely on it yet. Collect more rows, or more groups or periods if the rows come in those."),
+    "promising": N_("Test it on more new rows before relying on it."),
+    "one_group": N_("Test it on more groups before relying on it."),
+    "unconfirmed": N_("Test it on more new rows before relying on it."),
 }
 SCORES = {
-    "accuracy": "On {rows} that it never saw, it gets {target} right {ours} of the time, against {theirs} for always "
-    "guessing {guess}.",
-    "cost": "On {rows} that it never saw, its mistakes cost {ours} per row, against {theirs} for always guessing "
-    "{guess}.",
-    "mae": "On {rows} that it never saw, it misses {target} by {ours} on average, against {theirs} for always guessing "
-    "the median.",
-    "roc_auc": "On {rows} that it never saw, its ROC AUC is {ours} (95% interval {interval}), where 0.5 is chance and "
-    "1 a perfect ranking.",
+    "accuracy": N_(
+        "On {rows} that it never saw, it gets {target} right {ours} of the time, against {theirs} for "
+        "always guessing {guess}."
+    ),
+    "cost": N_(
+        "On {rows} that it never saw, its mistakes cost {ours} per row, against {theirs} for always guessing {guess}."
+    ),
+    "mae": N_(
+        "On {rows} that it never saw, it misses {target} by {ours} on average, against {theirs} for always "
+        "guessing the median."
+    ),
+    "roc_auc": N_(
+        "On {rows} that it never saw, its ROC AUC is {ours} (95% interval {interval}), where 0.5 is chance "
+        "and 1 a perfect ranking."
+    ),
 }
-ANY_SCORE = "On {rows} that it never saw, its {score} is {ours}, against {theirs} for giving every row the same answer."
-NO_INTERVAL = "On {rows} that it never saw, its {score} is {ours}, and too little stands behind that for an interval."
-UNDEFINED = "The {score} cannot be worked out on the {rows} of the test, which are too much alike in {target}."
+ANY_SCORE = N_(
+    "On {rows} that it never saw, its {score} is {ours}, against {theirs} for giving every row the same answer."
+)
+NO_INTERVAL = N_(
+    "On {rows} that it never saw, its {score} is {ours}, and too little stands behind that for an interval."
+)
+UNDEFINED = N_("The {score} cannot be worked out on the {rows} of the test, which are too much alike in {target}.")
 GAINS = {
-    "better": "Its lead is {value}{unit} (95% interval {low} to {high}).",
-    "worse": "It trails by {value}{unit} (95% interval {high} to {low}).",
+    "better": N_("Its lead is {value} (95% interval {low} to {high})."),
+    "worse": N_("It trails by {value} (95% interval {high} to {low})."),
+    "either": N_("On other such rows it could be anywhere from {low} worse to {high} better."),
+}
+GAINS_IN_POINTS = {
+    "better": N_("Its lead is {value} points (95% interval {low} to {high})."),
+    "worse": N_("It trails by {value} points (95% interval {high} to {low})."),
+    "either": N_("On other such rows it could be anywhere from {low} points worse to {high} points better."),
 }
 RANKINGS = {
-    "amount": "The {top} of rows with its highest predictions hold {held} of all {target}.",
-    "rare": "The {top} of rows that it rates likeliest to be {label} hold {held} of all {label} rows.",
-    "common": "Of the {top} of rows that it rates likeliest, {among} are {label}, against {usual} of all rows.",
+    "amount": N_("The {top} of rows with its highest predictions hold {held} of all {target}."),
+    "rare": N_("The {top} of rows that it rates likeliest to be {label} hold {held} of all {label} rows."),
+    "common": N_("Of the {top} of rows that it rates likeliest, {among} are {label}, against {usual} of all rows."),
 }
 CALLS = {
-    "none": "At its threshold it calls no row {label}.",
-    "plain": "It calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
-    "weighted": "Weights aside, it calls {called} {label}, and so finds {right:,} of the {present:,} that are.",
+    "none": N_("At its threshold it calls no row {label}."),
+    "plain": N_("It calls {called} {label}, and so finds {right:,} of the {present:,} that are."),
+    "weighted": N_("Weights aside, it calls {called} {label}, and so finds {right:,} of the {present:,} that are."),
 }
-PRICES = "A missed {label} is taken to cost {miss}, and a false one {alarm}."
-NEVER_FOUND = "For {missed} of the {classes} classes in the test, it gets no row right."
-EITHER_WAY = "On other such rows it could be anywhere from {low}{unit} worse to {high}{unit} better."
+PRICES = N_("A missed {label} is taken to cost {miss}, and a false one {alarm}.")
+NEVER_FOUND = N_("For {missed} of the {classes} classes in the test, it gets no row right.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +167,7 @@ class Verdict:
 
     @property
     def sentence(self) -> str:
-        return VERDICTS[self.case]
+        return tr(VERDICTS[self.case])
 
     @property
     def overrules_validation(self) -> bool:
@@ -151,9 +186,9 @@ class Verdict:
         if not self.is_disputed or self.conclusion == "cannot_tell":
             return ""
         if not self.overrules_validation:
-            return DISAGREEMENTS["validation_alone"]
+            return tr(DISAGREEMENTS["validation_alone"])
         is_shown = self.promised and self.lead.metric not in (metric, "roc_auc")  # validation has judged those two
-        return DISAGREEMENTS["other_score" if is_shown else "test_alone"].format(score=measure(metric).inline)
+        return tr(DISAGREEMENTS["other_score" if is_shown else "test_alone"], score=measure(metric).inline)
 
     def figures(self) -> list[str]:
         """The deciding score beside the baseline's, and the lead."""
@@ -163,13 +198,15 @@ class Verdict:
             template = UNDEFINED
         elif metric == "roc_auc" and math.isnan(ours.low):
             template = NO_INTERVAL
-        said = template.format(
-            rows=count(len(self.test), "weighted row" if np.ptp(self.test.weights) else "row"),
+        figure, theirs = kind.write_apart(ours.value, score(self.baseline, metric).value)
+        said = tr(
+            template,
+            rows=count(len(self.test), "weighted row") if np.ptp(self.test.weights) else count(len(self.test), "row"),
             target=quoted(self.test.truth.name),
             score=kind.inline,
-            ours=kind.write(ours.value),
+            ours=figure,
             interval=kind.write_range(ours.to_dict()),
-            theirs=kind.write(score(self.baseline, metric).value),
+            theirs=theirs,
             guess=quoted(shown_class(self.test.classes[self.baseline.decided[0]])) if self.test.classes else "",
         )
         has_gain = metric != "roc_auc" and self.case != "same" and not math.isnan(self.lead.gain.low)
@@ -184,7 +221,7 @@ class Verdict:
             if test.actual.min() < 0 or self.lead.metric not in DEVIANCES:
                 return ""
             held = share_in_top(test.predicted, test.actual, test.weights, TOP)
-            return RANKINGS["amount"].format(top=percent(TOP), held=percent(held), target=quoted(test.truth.name))
+            return tr(RANKINGS["amount"], top=percent(TOP), held=percent(held), target=quoted(test.truth.name))
         if (label := self.rare or test.positive) is None:
             return ""
         about = test.deciding(label)
@@ -192,9 +229,7 @@ class Verdict:
         usual = np.average(about.is_positive, weights=test.weights)
         shares = {"top": TOP, "held": held, "usual": usual, "among": round(held * usual / TOP, 9)}
         template = RANKINGS["rare" if self.rare else "common"]
-        return template.format(
-            label=quoted(shown_class(label)), **{key: percent(share) for key, share in shares.items()}
-        )
+        return tr(template, label=quoted(shown_class(label)), **{key: percent(share) for key, share in shares.items()})
 
     def calls(self) -> str:
         """What the threshold comes to, in counts, so that one lucky call does not read as 100%."""
@@ -205,7 +240,8 @@ class Verdict:
         at = self.test.classes.index(label)
         called, present = self.test.decided == at, self.test.actual == at
         template = CALLS["weighted" if np.ptp(self.test.weights) else "plain"] if called.any() else CALLS["none"]
-        return template.format(
+        return tr(
+            template,
             label=quoted(shown_class(label)),
             called=count(called.sum(), "row"),
             right=(called & present).sum(),
@@ -223,14 +259,12 @@ class Verdict:
             case = "ranking" if self.rare == self.test.positive else "ranking_the_other"
         elif case == "same" and not self.test.costs:
             case = "not_better"
-        return NEXT_STEPS[case].format(target=quoted(self.test.truth.name), rare=quoted(shown_class(self.rare)))
+        return tr(NEXT_STEPS[case], target=quoted(self.test.truth.name), rare=quoted(shown_class(self.rare)))
 
     def _prices(self) -> str:
         if not (costs := self.test.costs):
             return ""
-        return PRICES.format(
-            label=quoted(shown_class(self.test.positive)), alarm=number(costs[0]), miss=number(costs[1])
-        )
+        return tr(PRICES, label=quoted(shown_class(self.test.positive)), alarm=number(costs[0]), miss=number(costs[1]))
 
     def _never_found(self) -> str:
         if not self.test.classes:
@@ -238,12 +272,14 @@ class Verdict:
         actual = self.test.actual
         present, found = np.unique(actual), np.unique(actual[self.test.decided == actual])
         missed = len(present) - len(found)
-        return NEVER_FOUND.format(missed=missed, classes=len(present)) if missed else ""
+        return tr(NEVER_FOUND, missed=missed, classes=len(present)) if missed else ""
 
     def _gain(self) -> str:
-        scale, unit = (100, " points") if measure(self.lead.metric).style == "percent" else (1, "")
-        sizes = {key: number(scale * abs(size), 2) for key, size in vars(self.lead.gain).items()}
-        return GAINS.get(self.lead.conclusion, EITHER_WAY).format(unit=unit, **sizes)
+        scale, said = (100, GAINS_IN_POINTS) if measure(self.lead.metric).style == "percent" else (1, GAINS)
+        gain = self.lead.gain
+        digits = digits_apart([scale * gain.low, scale * gain.high], 2)
+        sizes = {key: number(scale * abs(size), digits) for key, size in vars(gain).items()}
+        return tr(said.get(self.lead.conclusion, said["either"]), **sizes)
 
 
 def share_in_top(scores: np.ndarray, amounts: np.ndarray, weights: np.ndarray, top: Any) -> Any:

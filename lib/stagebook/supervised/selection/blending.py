@@ -8,12 +8,13 @@ from sklearn.pipeline import Pipeline
 
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.nesting import takes_columns
+from stagebook.language import NC_
 from stagebook.scoring.deviance import POWERS, deviances
 from stagebook.scoring.metrics import LEAST_PROBABILITY
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 
-BLEND = "blend"
+BLEND = NC_("model", "blend")
 STEPS = 20
 """Of the greedy selection, so weights come in twentieths."""
 LEAST_SHARE = 0.1

@@ -16,6 +16,7 @@ from stagebook.estimators.calibration import Calibrated
 from stagebook.estimators.nesting import innermost, layers
 from stagebook.estimators.tuning import Tuned
 from stagebook.estimators.wrappers import NonNegative, NumberedClasses, WithMetadata, Wrapper
+from stagebook.language import tr
 from stagebook.params.modeling import EFFORTS, Modeling
 from stagebook.params.models import FAMILIES, MODELS, PACKAGE_FAMILIES
 from stagebook.scoring.criterion import Criterion
@@ -45,15 +46,19 @@ def prepare_candidates(
     """Seeded copies of the candidates, searched, balanced and weighted as the settings ask, and the baseline."""
     for label, candidate in candidates.items():
         if isinstance(candidate, type) or not (hasattr(candidate, "fit") and hasattr(candidate, "get_params")):
-            raise InputError(f'The candidate "{label}" is not a scikit-learn estimator, such as Ridge().')
+            raise InputError(
+                tr('The candidate "{label}" is not a scikit-learn estimator, such as Ridge().', label=label)
+            )
     if not candidates or BASELINE in candidates:
-        raise InputError(f'candidates needs at least one estimator, and none may be called "{BASELINE}".')
+        raise InputError(
+            tr('candidates needs at least one estimator, and none may be called "{baseline}".', baseline=BASELINE)
+        )
     if is_classification(y) and all(map(is_regressor, candidates.values())):
-        raise InputError(f'"{y.name}" holds classes, but no candidate predicts them.')
+        raise InputError(tr('"{target}" holds classes, but no candidate predicts them.', target=y.name))
     if not is_classification(y) and all(map(is_classifier, candidates.values())):
-        raise InputError(f'"{y.name}" holds amounts, but no candidate predicts them.')
+        raise InputError(tr('"{target}" holds amounts, but no candidate predicts them.', target=y.name))
     if settings.balance != "none" and not is_classification(y):
-        raise InputError(f'modeling.balance is for classes, but "{y.name}" holds amounts. Remove it.')
+        raise InputError(tr('modeling.balance is for classes, but "{target}" holds amounts. Remove it.', target=y.name))
     prepared = {
         str(label): seeded(_wrapped(clone(candidate), y, settings, criterion), seed)
         for label, candidate in candidates.items()

@@ -16,7 +16,8 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 
-from stagebook.display.blocks import Result, fold, grid
+from stagebook.display.blocks import Html, Result, annotated, fold, grid, markup
+from stagebook.display.words import listing, model_name
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.early_stopping import EarlyStopping
 from stagebook.estimators.kernel import KernelFeatures
@@ -26,6 +27,7 @@ from stagebook.estimators.splines import KBestFeatures, Splines
 from stagebook.estimators.tree_features import AdditiveScore, PairwiseSums
 from stagebook.estimators.tuning import Tuned, with_settings
 from stagebook.estimators.wrappers import LogTarget, RelativeTarget, Sampled, Standardised
+from stagebook.language import NC_, sentences, tr
 from stagebook.params.modeling import Candidate, Effort
 from stagebook.params.models import MODELS, PLAIN_TREE, ModelSpec
 from stagebook.scoring.deviance import LONG_TAIL_SKEW, fitting_deviance
@@ -50,6 +52,12 @@ LASSO_PATH = {"alpha": [0.15, 0.04, 0.01, 0.002, 0.0003]}
 """For a target of unit variance."""
 LOG_LINEAR_PATH = {"alpha": [3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0001]}
 """For a target of mean 1."""
+LOG_LABELS = {
+    "additive": NC_("model", "additive splines (log)"),
+    "kernel": NC_("model", "kernel model (log)"),
+    "guided": NC_("model", "guided boosting (log)"),
+}
+"""The models that also learn the logarithm of a target with a long tail."""
 
 # Budgets of time and memory, in training rows.
 MOST_ROWS_FOR_EXACT_RIDGE = 80_000
@@ -64,18 +72,28 @@ ROWS_THROUGH_NETWORK = 100_000
 def make_model(name: str, y: pd.Series, effort: Effort, to_set: Collection[str] = ()) -> tuple[str, Any]:
     """The label and the estimator of a model in the table. `to_set` names any settings that the caller will change."""
     if name not in MODELS:
-        raise InputError(f'"{name}" is not a model.{suggest(name, MODELS)}')
+        raise InputError(sentences(tr('"{name}" is not a model.', name=name), suggest(name, MODELS).strip()))
     spec = MODELS[name]
     if is_classification(y) and spec.classifier:
         label, path = spec.label, spec.classifier
     elif is_classification(y):
-        raise InputError(f'modeling.models: {name} predicts amounts only, but "{y.name}" holds classes.')
+        raise InputError(
+            tr('modeling.models: {name} predicts amounts only, but "{target}" holds classes.', name=name, target=y.name)
+        )
     elif spec.deviance and y.min() < 0:
-        raise InputError(f'modeling.models: {name} predicts amounts from 0 up, but "{y.name}" has negative values.')
+        raise InputError(
+            tr(
+                'modeling.models: {name} predicts amounts from 0 up, but "{target}" has negative values.',
+                name=name,
+                target=y.name,
+            )
+        )
     elif spec.regressor:
         label, path = spec.regression_label or spec.label, spec.regressor
     else:
-        raise InputError(f'modeling.models: {name} predicts classes only, but "{y.name}" holds amounts.')
+        raise InputError(
+            tr('modeling.models: {name} predicts classes only, but "{target}" holds amounts.', name=name, target=y.name)
+        )
     core = resolve_name(path)(**spec.settings)
     return label, getattr(_Builder(y, effort, to_set), spec.build)(core) if spec.build else core
 
@@ -91,9 +109,9 @@ def default_candidates(y: pd.Series, effort: Effort) -> dict[str, Any]:
     if deviance := fitting_deviance(y):
         candidates |= dict(make_model(name, y, effort) for name, spec in MODELS.items() if spec.deviance == deviance)
     if has_long_tail(y):
-        for name in ("additive", "kernel", "guided"):
+        for name, logged in LOG_LABELS.items():
             if (label := MODELS[name].label) in candidates:
-                candidates[f"{label} (log)"] = LogTarget(candidates[label])
+                candidates[logged] = LogTarget(candidates[label])
                 if name != "additive" and not effort.thorough:  # too slow to fit both ways
                     del candidates[label]
     return candidates
@@ -105,7 +123,7 @@ def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effo
     boosting = candidates.get(MODELS["boosting"].label)
     if boosting is not None and hasattr(innermost(boosting), "max_leaf_nodes"):
         shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": _leaf_rows(len(y), most=15)}
-        further["shallow boosting"] = with_settings(boosting, shape)
+        further[NC_("model", "shallow boosting")] = with_settings(boosting, shape)
     return further | dict([make_model("symmetric", y, effort)])
 
 
@@ -124,7 +142,9 @@ def named_candidates(models: Sequence[Candidate], y: pd.Series, effort: Effort) 
             with_settings(estimator, dict.fromkeys(entry.space))
             estimator = Tuned(untuned(estimator), entry.space)
         if (label := entry.label or label) in candidates:
-            raise InputError(f'modeling.models has two candidates called "{label}". Give one a label of its own.')
+            raise InputError(
+                tr('modeling.models has two candidates called "{label}". Give one a label of its own.', label=label)
+            )
         candidates[label] = estimator
     return candidates
 
@@ -134,11 +154,24 @@ class CandidateList(Result):
     candidates: Mapping[str, Any]
 
     def sentence(self) -> str:
-        return f"The candidates are: {', '.join(self.candidates)}."
+        return tr(
+            "The candidates are: {models}.", models=listing(map(model_name, self.candidates), len(self.candidates))
+        )
 
     def evidence(self) -> list[str]:
-        lines = [[label, " ".join(repr(estimator).split())] for label, estimator in self.candidates.items()]
-        return [fold("The candidates, as scikit-learn estimators", grid(["Candidate", "Estimator"], lines))]
+        lines = [
+            [_labelled(label), _code(" ".join(repr(estimator).split()))] for label, estimator in self.candidates.items()
+        ]
+        return [fold(tr("The candidates, as scikit-learn estimators"), grid([tr("Candidate"), tr("Estimator")], lines))]
+
+
+def _labelled(label: str) -> str:
+    """A cell's code needs the label itself, whatever pages call it."""
+    return label if model_name(label) == label else annotated(model_name(label), _code(label))
+
+
+def _code(text: str) -> Html:
+    return Html(f"<code>{markup(text)}</code>")
 
 
 def spec_of(estimator: Any) -> ModelSpec | None:
@@ -188,13 +221,15 @@ def _imported(entry: Candidate) -> tuple[str, Any]:
     try:
         kind = getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
-        raise InputError(f'modeling.models: "{entry.model}" cannot be imported: {error}.') from error
+        raise InputError(
+            tr('modeling.models: "{model}" cannot be imported: {error}.', model=entry.model, error=error)
+        ) from error
     if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
-        raise InputError(f'modeling.models: "{entry.model}" is not a scikit-learn estimator.')
+        raise InputError(tr('modeling.models: "{model}" is not a scikit-learn estimator.', model=entry.model))
     try:
         return name, kind(**entry.settings)
     except TypeError as error:
-        raise InputError(f"modeling.models: {error}.") from error
+        raise InputError(tr("modeling.models: {error}.", error=error)) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +268,10 @@ class _Builder:
     def svm(self, core: Any) -> Any:
         if len(self.y) > MOST_ROWS_FOR_SVM:
             raise InputError(
-                f"modeling.models: svm takes hours on over {MOST_ROWS_FOR_SVM:,} rows. Use kernel instead."
+                tr(
+                    "modeling.models: svm takes hours on over {rows:,} rows. Use kernel instead.",
+                    rows=MOST_ROWS_FOR_SVM,
+                )
             )
         return _in_any_units(core)
 

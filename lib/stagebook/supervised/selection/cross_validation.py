@@ -19,12 +19,15 @@ from stagebook.compute.rows import sample
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.nesting import layers, takes_columns
+from stagebook.language import NC_, sentences, tr
 from stagebook.scoring.outcome import Outcome, classes_of, predictions
 from stagebook.splitting.folds import Fold, Folds
 from stagebook.splitting.metadata import with_level
 from stagebook.storage import objects
 
-BASELINE = "baseline"
+BASELINE = NC_("model", "baseline")
+IN_MEMBER = " of "
+"""Between a setting and the member of a blend that has it, in a key of `summary.json`."""
 CELLS_AT_ONCE = 20_000_000
 """The folds whose features are held in memory together have about this many values before encoding."""
 TRIAL_ROWS = 200
@@ -125,7 +128,9 @@ def _check_deliverable(label: str, candidate: Any, features: Any, labels: pd.Ser
     try:
         objects.dumps(fitted)
     except InputError as error:
-        raise InputError(f'The candidate "{label}" could not be delivered. {error}') from error
+        raise InputError(
+            sentences(tr('The candidate "{label}" could not be delivered.', label=label), str(error))
+        ) from error
 
 
 @quietly()
@@ -140,15 +145,15 @@ def prepare_fold(preparation: Any, X: pd.DataFrame, y: pd.Series, fold: Fold) ->
 def _attempt(candidate: Any, features: Any, held_out: Any, labels: pd.Series, classes: tuple[str, ...]) -> _Attempt:
     try:
         if classes and is_regressor(candidate):
-            return _Attempt(failure="It does not predict classes.")
+            return _Attempt(failure=tr("It does not predict classes."))
         if not classes and is_classifier(candidate):
-            return _Attempt(failure="It does not predict amounts.")
+            return _Attempt(failure=tr("It does not predict amounts."))
         model = clone(candidate).fit(guarded(features), labels)
         predicted = predictions(model, guarded(held_out), classes)
     except Exception as error:  # any candidate may fail in any way, and is then listed with the cause
         return _Attempt(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if not np.isfinite(predicted).all():
-        return _Attempt(failure="It predicted gaps or infinities.")
+        return _Attempt(failure=tr("It predicted gaps or infinities."))
     return _Attempt(predicted, _learned(model, "sweep_"), _learned(model, "stop_"), searched_settings(model))
 
 
@@ -160,7 +165,7 @@ def searched_settings(fitted: Any) -> dict[str, Any]:
             found |= getattr(layer, "best_params_", {})
         if isinstance(layer, Blend):
             for (label, _), member in zip(layer.members, layer.fitted_, strict=True):
-                found |= {f"{key} of {label}": value for key, value in searched_settings(member).items()}
+                found |= {f"{key}{IN_MEMBER}{label}": value for key, value in searched_settings(member).items()}
     return found
 
 

@@ -20,6 +20,7 @@ from stagebook.estimators.nesting import innermost
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.tuning import Tuned, with_settings
 from stagebook.estimators.wrappers import WithMetadata
+from stagebook.language import NC_, sentences, tr, trc
 from stagebook.scoring.metrics import loss, usual_metric
 from stagebook.scoring.outcome import Outcome, classes_of, predict_outcome
 from stagebook.splitting.folds import Fold, inner_folds, subsample
@@ -43,6 +44,7 @@ validation to training loss. Judgements: either figure alone would misjudge a ve
 WORTHWHILE = 0.03
 """The least gain in loss, as a share, that the verdict counts. A judgement."""
 SIZE = (3.6, 2.5)
+SIDES = {"validation": NC_("loss", "validation"), "training": NC_("loss", "training")}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,45 +86,71 @@ class FitCurves(Result):
     def sentence(self) -> str:
         kind = measure(self.metric)
         training, validation = self.learning.iloc[-1]
-        finding = (
-            f"{self._diagnosis()} Refitted for these curves, its {kind.inline} is {kind.write(training)} on the rows "
-            f"that it learned from and {kind.write(validation)} on {self.scored:,} others, where the baseline's is "
-            f"{kind.write(self.baseline)}. These folds are not the contest's, whose table gives the score to quote."
+        finding = tr(
+            "Refitted for these curves, its {score} is {training} on the rows that it learned from and "
+            "{validation} on {rows:,} others, where the baseline's is {baseline}. These folds are not the "
+            "contest's, whose table gives the score to quote.",
+            score=kind.inline,
+            training=kind.write(training),
+            validation=kind.write(validation),
+            rows=self.scored,
+            baseline=kind.write(self.baseline),
         )
+        finding = sentences(self._diagnosis(), finding)
         if self.sampled:
-            return f"{finding} These curves use a sample of the rows, and more rows usually narrow a gap."
+            return sentences(finding, tr("These curves use a sample of the rows, and more rows usually narrow a gap."))
         if len(self.learning) < 2 or not self.learning.validation.iloc[-2] or validation >= self.baseline:
             return finding
         gained = 1 - validation / self.learning.validation.iloc[-2]
         if gained > WORTHWHILE:
-            return f"{finding} The last doubling of the rows gained {percent(gained)}, so more rows may help."
-        return f"{finding} The last doubling of the rows gained at most {percent(WORTHWHILE)}, so more may add little."
+            return sentences(
+                finding, tr("The last doubling of the rows gained {gain}, so more rows may help.", gain=percent(gained))
+            )
+        return sentences(
+            finding,
+            tr(
+                "The last doubling of the rows gained at most {gain}, so more may add little.", gain=percent(WORTHWHILE)
+            ),
+        )
 
     def _diagnosis(self) -> str:
         if self.verdict == "overfits" and self.timed:
-            return "The model does worse on later rows than on its own: it overfits, or the pattern changes with time."
+            return tr(
+                "The model does worse on later rows than on its own: it overfits, or the pattern changes with time."
+            )
         if self.verdict == "overfits":
-            return "The model overfits: it does better on rows that it has seen, which the scores allow for."
+            return tr("The model overfits: it does better on rows that it has seen, which the scores allow for.")
         if self.verdict == "balanced":
-            return "These curves show neither over- nor underfitting."
+            return tr("These curves show neither over- nor underfitting.")
         if self._more_flexible_is_better:
             reached = measure(self.metric).write(self.flexibility.validation.iloc[-1])
-            return f"The model may underfit: its most flexible variant reached {reached} on these curves."
-        return "The model finds little even in rows that it has seen: the columns say little, or it is too rigid."
+            return tr(
+                "The model may underfit: its most flexible variant reached {reached} on these curves.", reached=reached
+            )
+        return tr("The model finds little even in rows that it has seen: the columns say little, or it is too rigid.")
 
     def evidence(self) -> list[str]:
-        panels = [self._panel(self.learning, "Learning curve", "Training rows")]
+        panels = [self._panel(self.learning, tr("Learning curve"), tr("Training rows"))]
         if not self.flexibility.empty:
-            across = f"{self.flexibility.index.name} (more flexible →)"
-            panels.append(self._panel(self.flexibility, "Validation curve", across))
+            across = tr("{setting} (more flexible →)", setting=self.flexibility.index.name)
+            panels.append(self._panel(self.flexibility, tr("Validation curve"), across))
         return [gallery(panels), self.stand_in]
 
     def _panel(self, curve: pd.DataFrame, title: str, across: str) -> Any:
         kind = measure(self.metric)
-        points = "; ".join(f"{kind.write(value)} at {at:g}" for at, value in curve.validation.items())
-        ax = panel(f"{title}. Validation {kind.inline}: {points}", SIZE)
+        points = trc("between clauses", "; ").join(
+            tr("{loss} at {at:g}", loss=kind.write(value), at=at) for at, value in curve.validation.items()
+        )
+        ax = panel(tr("{title}. Validation {score}: {points}", title=title, score=kind.inline, points=points), SIZE)
         for side, colour in (("validation", theme.CONTRAST), ("training", theme.ACCENT)):
-            ax.plot(range(len(curve)), curve[side].to_numpy(), "o-", color=colour, markersize=4, label=side)
+            ax.plot(
+                range(len(curve)),
+                curve[side].to_numpy(),
+                "o-",
+                color=colour,
+                markersize=4,
+                label=trc("loss", SIDES[side]),
+            )
         ax.set_xticks(range(len(curve)), [f"{at:g}" if at < 1 else number(at) for at in curve.index])
         ax.set(title=title, xlabel=across, ylabel=kind.title)
         ax.legend()
@@ -171,10 +199,10 @@ def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
     quick = with_fast_boosting(leader)
     notes = []
     if leader is not recipe:
-        notes.append("It is the blend's leading member.")
+        notes.append(tr("It is the blend's leading member."))
     if quick is not leader:
-        notes.append("Its boosting takes fewer and longer steps.")
-    return quick, " ".join(["These curves come from a quicker stand-in.", *notes]) if notes else ""
+        notes.append(tr("Its boosting takes fewer and longer steps."))
+    return quick, sentences(tr("These curves come from a quicker stand-in."), *notes) if notes else ""
 
 
 def _variants(candidate: Any, rows: int) -> tuple[str, dict[float, Any]]:

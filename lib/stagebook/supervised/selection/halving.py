@@ -9,7 +9,8 @@ import pandas as pd
 
 from stagebook.display.blocks import Result, fold
 from stagebook.display.intervals import contenders_table
-from stagebook.display.words import count, names
+from stagebook.display.words import count, model_name, names
+from stagebook.language import tr
 from stagebook.params.modeling import Effort
 from stagebook.scoring.criterion import Criterion
 from stagebook.splitting.folds import Folds, inner_folds, subsample
@@ -17,7 +18,7 @@ from stagebook.splitting.metadata import level_of
 from stagebook.supervised.selection.blending import BLEND, add_blend
 from stagebook.supervised.selection.candidates import complexity, family
 from stagebook.supervised.selection.cross_validation import BASELINE, cross_validate
-from stagebook.supervised.selection.leaderboard import Leaderboard, rank_candidates
+from stagebook.supervised.selection.leaderboard import Leaderboard, model_names, rank_candidates
 
 FINALISTS = 3
 """A budget of time, which leaves a blend enough members."""
@@ -30,13 +31,19 @@ class FirstRound(Result):
     finalists: dict[str, Any]
 
     def sentence(self) -> str:
-        through = [label for label in self.finalists if label != BASELINE]
-        return f"After a first round on a random {count(self.rows, 'training row')}, these go on: {names(through, 8)}."
+        through = [model_name(label) for label in self.finalists if label != BASELINE]
+        return tr(
+            "After a first round on a random {rows}, these go on: {models}.",
+            rows=count(self.rows, "training row"),
+            models=names(through, 8),
+        )
 
     def evidence(self) -> list[str]:
-        metric = self.board.metric
-        lines = {label: {metric: scores[metric]} for label, scores in self.board.scores.items()}
-        return [fold("The first round's scores", contenders_table(lines, "Candidate"))]
+        metric, ranked = self.board.metric, self.board.scores
+        lines = {
+            name: {metric: scores[metric]} for name, scores in zip(model_names(ranked), ranked.values(), strict=True)
+        }
+        return [fold(tr("The first round's scores"), contenders_table(lines, tr("Candidate")))]
 
 
 def successive_halving(
@@ -85,5 +92,9 @@ def affordable_folds(folds: Folds, y: pd.Series, effort: Effort, *, seed: int = 
     return replace(
         folds,
         pairs=kept,
-        method=f"{folds.method} (a sample of its {len(folds)} folds and their rows, since the table is large)",
+        method=tr(
+            "{method} (a sample of its {folds} folds and their rows, since the table is large)",
+            method=tr(folds.method),
+            folds=len(folds),
+        ),
     )

@@ -1,5 +1,6 @@
 """Ranks the candidates, and chooses the simplest that is good enough."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, Result, markup
+from stagebook.display.blocks import Html, Result, annotated, markup
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
-from stagebook.display.words import listing, percent, quoted
+from stagebook.display.words import listing, model_name, percent, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.early_stopping import with_stops
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.criterion import Criterion
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score
@@ -31,17 +33,25 @@ MOST_MARGIN = 0.05
 """Judgements. Under heavy tails a standard error alone is so wide that it lets through a far weaker model."""
 
 SENTENCES = {
-    "insisted": "{name} is chosen in the notebook. The rule would choose {rival}.",
-    "alone": "{name} is chosen: it is the only candidate with a score.",
-    "no_signal": "Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen.",
-    "within_margin": "{name} is chosen: it is the simplest candidate whose {score} is about as good as the best. "
-    "{rival} would cut its error by {lead}, and needs more than {margin} to replace it.",
-    "within_tolerance": "{name} is chosen: it is the simplest candidate within {tolerance:g}% of the best {score}. "
-    "{rival} would cut its error by {lead}.",
-    "earned": "{name} is chosen: it has the best {score}. It cuts the error of the best simpler one, {rival}, by "
-    "{lead}, and needed {margin}.",
-    "best": "{name} is chosen: it has the best {score}, and none is simpler. It cuts the error of the next, {rival}, "
-    "by {lead}.",
+    "insisted": N_("{name} is chosen in the notebook. The rule would choose {rival}."),
+    "alone": N_("{name} is chosen: it is the only candidate with a score."),
+    "no_signal": N_("Nothing clearly beats the baseline, so the simplest candidate, {name}, is chosen."),
+    "within_margin": N_(
+        "{name} is chosen: it is the simplest candidate whose {score} is about as good as the best. "
+        "{rival} would cut its error by {lead}, and needs more than {margin} to replace it."
+    ),
+    "within_tolerance": N_(
+        "{name} is chosen: it is the simplest candidate within {tolerance:g}% of the best {score}. {rival} "
+        "would cut its error by {lead}."
+    ),
+    "earned": N_(
+        "{name} is chosen: it has the best {score}. It cuts the error of the best simpler one, {rival}, by "
+        "{lead}, and needed {margin}."
+    ),
+    "best": N_(
+        "{name} is chosen: it has the best {score}, and none is simpler. It cuts the error of the next, "
+        "{rival}, by {lead}."
+    ),
 }
 
 
@@ -128,7 +138,9 @@ class Leaderboard(Result):
     @property
     def checks(self) -> list[Check]:
         failed = [
-            Finding("failed_candidate", (), f"{quoted(label)} has no score. {cause}")
+            Finding(
+                "failed_candidate", (), sentences(tr("{name} has no score.", name=quoted(model_name(label))), cause)
+            )
             for label, cause in self.trials.failures.items()
         ]
         return [self._signal.check, Check("failed_candidate", tuple(failed))]
@@ -145,12 +157,16 @@ class Leaderboard(Result):
     def sentence(self) -> str:
         case, rival = self._case()
         best = self.losses.index[0]
-        fields = {"name": quoted(self.chosen), "rival": quoted(rival), "score": measure(self.metric).inline}
+        fields = {
+            "name": quoted(model_name(self.chosen)),
+            "rival": quoted(model_name(rival)),
+            "score": measure(self.metric).inline,
+        }
         if case in ("within_margin", "within_tolerance"):
             fields |= {"lead": self._lead_in_words(best, self.chosen), "margin": percent(self._margin(self.chosen), 1)}
         elif case in ("earned", "best"):
             fields |= {"lead": self._lead_in_words(best, rival), "margin": percent(self._margin(rival), 1)}
-        return SENTENCES[case].format(tolerance=100 * (self.tolerance or 0), **fields)
+        return tr(SENTENCES[case], tolerance=100 * (self.tolerance or 0), **fields)
 
     def _case(self) -> tuple[str, str]:
         """Why the candidate is chosen, and the one to compare it with."""
@@ -168,49 +184,76 @@ class Leaderboard(Result):
 
     def evidence(self) -> list[str]:
         lines = {self._label(label): scores for label, scores in self.scores.items()}
-        failed = [f"{quoted(label)} failed. {cause}" for label, cause in self.trials.failures.items()]
-        return [contenders_table(lines, "Candidate and family"), self._blend_in_words(), *failed]
+        failed = [
+            sentences(tr("{name} failed.", name=quoted(model_name(label))), cause)
+            for label, cause in self.trials.failures.items()
+        ]
+        return [contenders_table(lines, tr("Candidate and family")), self._blend_in_words(), *failed]
 
     def plot(self, ax: Any = None) -> Any:
         kind = measure(self.metric)
         shown = {label: scores[self.metric] for label, scores in self.scores.items()}
-        ranking = "; ".join(f"{label} {kind.write(one.value)}" for label, one in shown.items())
+        ranking = trc("between clauses", "; ").join(
+            f"{model_name(label)} {kind.write(one.value)}" for label, one in shown.items()
+        )
         ax = canvas(
-            ax, f"Validation {measure(self.metric).inline} with 95% intervals: {ranking}", chart_size(len(shown))
+            ax,
+            tr("Validation {score} with 95% intervals: {ranking}", score=measure(self.metric).inline, ranking=ranking),
+            chart_size(len(shown)),
         )
         colours = {self.chosen: theme.CONTRAST, BASELINE: theme.BASELINE}
-        draw_intervals(ax, shown, [colours.get(label, theme.ACCENT) for label in shown])
+        named = dict(zip(model_names(shown), shown.values(), strict=True))
+        draw_intervals(ax, named, [colours.get(label, theme.ACCENT) for label in shown])
         if kind.higher_is_better:
-            ax.set_xlabel(f"Validation {kind.inline} (higher is better)")
+            ax.set_xlabel(tr("Validation {score} (higher is better)", score=kind.inline))
         else:
-            ax.set_xlabel(f"Validation {kind.inline} (lower is better)")
+            ax.set_xlabel(tr("Validation {score} (lower is better)", score=kind.inline))
         return ax
 
     def _blend_in_words(self) -> str:
         blend = self.trials.candidates.get(BLEND)
         if not isinstance(blend, Blend):
             return ""
-        parts = (f"{percent(share)} {label}" for (label, _), share in zip(blend.members, blend.shares, strict=True))
-        return f"The blend is {listing(parts, 10)}."
+        parts = (
+            tr("{share} {model}", share=percent(share), model=model_name(label))
+            for (label, _), share in zip(blend.members, blend.shares, strict=True)
+        )
+        return tr("The blend is {members}.", members=listing(parts, 10))
 
     def _lead_in_words(self, label: str, over: str) -> str:
         size, outcomes = abs(self.losses[over]) or 1.0, self.trials.outcomes
         share = gain(outcomes[label], outcomes[over], self.metric).mapped(lambda won: min(won / size, 1))  # no loss < 0
         if np.isnan(share.low):
             return percent(share.value, 1)
-        return f"{percent(share.value, 1)} (95% interval {percent(share.low, 1)} to {percent(share.high, 1)})"
+        return tr(
+            "{value} (95% interval {low} to {high})",
+            value=percent(share.value, 1),
+            low=percent(share.low, 1),
+            high=percent(share.high, 1),
+        )
 
     def _label(self, label: str) -> str:
         """With its family in small type."""
+        name = dict(zip(self.scores, model_names(self.scores), strict=True))[label]
         if label == BASELINE:
-            return label
-        name = f"<strong>{markup(label)}</strong> ✓" if label == self.chosen else markup(label)
-        return Html(f'{name}<br><small class="meaning">{family(self.trials.candidates[label])}</small>')
+            return name
+        marked = Html(f"<strong>{markup(name)}</strong> ✓") if label == self.chosen else name
+        return annotated(marked, trc("family of models", family(self.trials.candidates[label])))
+
+
+def model_names(labels: Iterable[str]) -> list[str]:
+    """As pages show them, unless a label of the user's would then read like a stock one."""
+    given = list(labels)
+    shown = [model_name(label) for label in given]
+    return [label if shown.count(name) > 1 else name for label, name in zip(given, shown, strict=True)]
 
 
 def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float | None = None) -> Leaderboard:
     if not set(trials.outcomes) - {BASELINE}:
-        causes = " ".join(f"{quoted(label)}: {cause}" for label, cause in trials.failures.items())
-        raise InputError(f"Every candidate failed. {causes}")
+        causes = (
+            tr("{name}: {cause}", name=quoted(model_name(label)), cause=cause)
+            for label, cause in trials.failures.items()
+        )
+        raise InputError(sentences(tr("Every candidate failed."), *causes))
     outcomes = {label: criterion.view(outcome) for label, outcome in trials.outcomes.items()}
     return Leaderboard(replace(trials, outcomes=outcomes), criterion.metric, tolerance)

@@ -8,6 +8,7 @@ import pandas as pd
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import names
+from stagebook.language import tr
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
@@ -28,9 +29,12 @@ class LeakEffect(Result):
 
     def sentence(self) -> str:
         kind = measure(self.metric)
-        return (
-            f"With {names(self.columns)}, the validation {kind.inline} is {kind.write(self.including.value)}. "
-            f"Without, it is {kind.write(self.without.value)}."
+        return tr(
+            "With {columns}, the validation {score} is {including}. Without, it is {without}.",
+            columns=names(self.columns),
+            score=kind.inline,
+            including=kind.write(self.including.value),
+            without=kind.write(self.without.value),
         )
 
 

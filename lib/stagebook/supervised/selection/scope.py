@@ -10,6 +10,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.estimators.early_stopping import with_fast_boosting
+from stagebook.language import N_, tr
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score
 from stagebook.scoring.outcome import Outcome
@@ -25,15 +26,22 @@ MOST_ROWS = 4000
 """A budget of time."""
 SENTENCES = {
     "mae": (
-        "In validation, it misses by {known} on average where the {column} is known to it, but by {new} where it is "
-        "new."
+        N_(
+            "In validation, it misses by {known} on average where the {column} is known to it, but by {new} "
+            "where it is new."
+        )
     ),
     "roc_auc": (
-        "In validation, its ROC AUC (0.5 is chance, 1 is perfect) is {known} where the {column} is known to it, but "
-        "{new} where it is new."
+        N_(
+            "In validation, its ROC AUC (0.5 is chance, 1 is perfect) is {known} where the {column} is known "
+            "to it, but {new} where it is new."
+        )
     ),
     "accuracy": (
-        "In validation, it is right {known} of the time where the {column} is known to it, but {new} where it is new."
+        N_(
+            "In validation, it is right {known} of the time where the {column} is known to it, but {new} where "
+            "it is new."
+        )
     ),
 }
 
@@ -52,9 +60,8 @@ class Scope(Result):
         return vars(self) | {"known": self.known.to_dict(), "new": self.new.to_dict()}
 
     def sentence(self) -> str:
-        write = measure(self.metric).write
-        template = SENTENCES[self.metric]
-        return template.format(column=quoted(self.column), known=write(self.known.value), new=write(self.new.value))
+        known, new = measure(self.metric).write_apart(self.known.value, self.new.value)
+        return tr(SENTENCES[self.metric], column=quoted(self.column), known=known, new=new)
 
 
 def known_and_new(recipe: Any, X: pd.DataFrame, y: pd.Series, entities: pd.Series, *, seed: int = 0) -> Scope | None:

@@ -12,6 +12,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
 from stagebook.display.words import count, percent
 from stagebook.errors import InputError
+from stagebook.language import N_, tr
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss
 from stagebook.scoring.outcome import Outcome, classes_of, predictions
@@ -45,24 +46,24 @@ class SelfTraining(Result):
 
     def sentence(self) -> str:
         if not self.rows:
-            return "Self-training has nothing to learn from: no unlabelled row lies on the training side."
+            return tr("Self-training has nothing to learn from: no unlabelled row lies on the training side.")
         if self.improvement.low > 0:
-            template = (
-                "Self-training on {rows} helped: it improves the validation {score} by {value} "
-                "(95% interval {low} to {high}), so it is used."
+            template = N_(
+                "Self-training on {rows} helped: it improves the validation {score} by {value} (95% interval {low} "
+                "to {high}), so it is used."
             )
         elif self.helped:
-            template = (
-                "Self-training on {rows} may have helped: it improves the validation {score} by {value} "
-                "(95% interval {low} to {high}), so it is used."
+            template = N_(
+                "Self-training on {rows} may have helped: it improves the validation {score} by {value} (95% "
+                "interval {low} to {high}), so it is used."
             )
         else:
-            template = (
-                "Self-training on {rows} showed no gain: the gain in validation {score} is {value} "
-                "(95% interval {low} to {high}), so it is not used."
+            template = N_(
+                "Self-training on {rows} showed no gain: the gain in validation {score} is {value} (95% interval "
+                "{low} to {high}), so it is not used."
             )
         shares = {key: percent(share, 1) for key, share in vars(self.improvement).items()}
-        return template.format(rows=count(self.rows, "unlabelled row"), score=measure(self.metric).inline, **shares)
+        return tr(template, rows=count(self.rows, "unlabelled row"), score=measure(self.metric).inline, **shares)
 
 
 def fit_self_trained(recipe: Any, labelled: Rows, unlabelled: Rows) -> Any:
@@ -95,7 +96,9 @@ def try_self_training(
     """Validate on the same folds as `without`, the recipe's outcome with labelled rows alone."""
     X, y = labelled
     if not is_classification(y):
-        raise InputError(f'modeling.self_training is for classes, but "{y.name}" holds amounts. Remove it.')
+        raise InputError(
+            tr('modeling.self_training is for classes, but "{target}" holds amounts. Remove it.', target=y.name)
+        )
     parts = parallel_map(_run_fold, ((recipe, labelled, unlabelled, fold) for fold in folds), cells=X.size)
     before = without.out_of_fold()
     after = Outcome(before.truth, np.concatenate(parts), before.classes, before.positive, beta=before.beta)

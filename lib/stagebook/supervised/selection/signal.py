@@ -11,8 +11,9 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.display.measures import measure
-from stagebook.display.words import percent, quoted
+from stagebook.display.words import model_name, percent, quoted
 from stagebook.findings import Check, Finding
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN
 from stagebook.scoring.intervals import TAIL, Score
 from stagebook.scoring.lead import Lead, lead_over
@@ -27,26 +28,39 @@ SHARED_ROWS = math.sqrt(2)
 """Folds learn from each other's rows, which doubles a lead's variance on noise. Only a loss charges for that.
 With this and Bonferroni's rule, 0.8% of 720 tables of noise with two classes had a clear lead."""
 
-RULED_OUT = "In validation, no candidate beats the baseline by enough to matter."
-UNCLEAR = "Validation alone shows no clear lead over the baseline."
+RULED_OUT = N_("In validation, no candidate beats the baseline by enough to matter.")
+UNCLEAR = N_("Validation alone shows no clear lead over the baseline.")
 SENTENCES = {
-    "ruled_out": "The largest lead in {score}, that of {name}, is {value} (95% interval {low} to {high}), and it would "
-    "matter from {matters}.",
-    "wide": "The lead of {name} in {score} is {value} (95% interval {low} to {high}), and it would matter from "
-    "{matters}.",
-    "narrow": "The lead of {name} in {score} is {value} (95% interval {low} to {high}), but the best of several tries "
-    "can get that far by chance.",
-    "no_interval": "The lead of {name} in {score} is {value}, on too few rows, groups or periods for an interval.",
+    "ruled_out": N_(
+        "The largest lead in {score}, that of {name}, is {value} (95% interval {low} to {high}), and it "
+        "would matter from {matters}."
+    ),
+    "wide": N_(
+        "The lead of {name} in {score} is {value} (95% interval {low} to {high}), and it would matter from {matters}."
+    ),
+    "narrow": N_(
+        "The lead of {name} in {score} is {value} (95% interval {low} to {high}), but the best of several "
+        "tries can get that far by chance."
+    ),
+    "no_interval": N_("The lead of {name} in {score} is {value}, on too few rows, groups or periods for an interval."),
 }
 SENTENCES_OF_RANKING = {
-    "ruled_out": "Within each fold, and not over the folds pooled, {name} ranks best, with a ROC AUC of {value} (95% "
-    "interval {low} to {high}). Guessing gives 0.5, and it would matter from {matters}.",
-    "wide": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval {low} to "
-    "{high}). Guessing gives 0.5, and it would matter from {matters}.",
-    "narrow": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval {low} to "
-    "{high}). Guessing gives 0.5, but the best of several tries can get that far by chance.",
-    "no_interval": "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value}, on too few rows, "
-    "groups or periods for an interval.",
+    "ruled_out": N_(
+        "Within each fold, and not over the folds pooled, {name} ranks best, with a ROC AUC of {value} "
+        "(95% interval {low} to {high}). Guessing gives 0.5, and it would matter from {matters}."
+    ),
+    "wide": N_(
+        "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval "
+        "{low} to {high}). Guessing gives 0.5, and it would matter from {matters}."
+    ),
+    "narrow": N_(
+        "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value} (95% interval "
+        "{low} to {high}). Guessing gives 0.5, but the best of several tries can get that far by chance."
+    ),
+    "no_interval": N_(
+        "Within each fold, and not over the folds pooled, {name} has a ROC AUC of {value}, on too few "
+        "rows, groups or periods for an interval."
+    ),
 }
 
 
@@ -73,7 +87,7 @@ class Signal:
         if self.is_clear:
             return Check("no_signal")
         code, said = ("no_signal", RULED_OUT) if self.is_ruled_out else ("unclear_signal", UNCLEAR)
-        return Check(code, (Finding(code, (), f"{said} {self._message()}"),))
+        return Check(code, (Finding(code, (), sentences(tr(said), self._message())),))
 
     @cached_property
     def _open(self) -> list[tuple[str, Lead]]:
@@ -111,12 +125,12 @@ class Signal:
         kind, sizes = measure(lead.metric), vars(lead.gain) | {"matters": lead.matters}
         if lead.metric == "roc_auc":
             figures = {key: kind.write(0.5 + size) for key, size in sizes.items()}
-            return SENTENCES_OF_RANKING[self._case(lead.gain)].format(name=quoted(label), **figures)
+            return tr(SENTENCES_OF_RANKING[self._case(lead.gain)], name=quoted(model_name(label)), **figures)
         if not lead.matters:
             figures = {key: kind.write(size) for key, size in sizes.items()}
         else:  # as shares of the baseline's loss
             figures = {key: percent(min(LEAST_GAIN * size / lead.matters, 1), 1) for key, size in sizes.items()}
-        return SENTENCES[self._case(lead.gain)].format(name=quoted(label), score=kind.inline, **figures)
+        return tr(SENTENCES[self._case(lead.gain)], name=quoted(model_name(label)), score=kind.inline, **figures)
 
     def _case(self, gain: Score) -> str:
         if self.is_ruled_out:

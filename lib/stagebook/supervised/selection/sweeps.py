@@ -11,13 +11,14 @@ import pandas as pd
 from stagebook.display import theme
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.labels import shorten
+from stagebook.display.labels import wrapped
 from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, quoted
+from stagebook.display.words import count, listing, model_name, quoted
+from stagebook.language import sentences, tr
 from stagebook.scoring.metrics import usual_metric
 from stagebook.scoring.scorers import OwnScorer
 from stagebook.supervised.selection.candidates import was_searched
-from stagebook.supervised.selection.cross_validation import BASELINE, Trials
+from stagebook.supervised.selection.cross_validation import BASELINE, IN_MEMBER, Trials
 
 MOST_PANELS = 12
 
@@ -33,7 +34,7 @@ class Sweeps(Result):
         return pd.concat(self.tables, names=["candidate", "trial"])
 
     def sentence(self) -> str:
-        return " ".join(_in_words(label, tried) for label, tried in self.tables.items())
+        return sentences(*(_in_words(model_name(label), tried) for label, tried in self.tables.items()))
 
     def evidence(self) -> list[str]:
         varied = [
@@ -46,14 +47,22 @@ class Sweeps(Result):
 
     def _panel(self, label: str, key: str) -> Any:
         tried, kind = self.tables[label], measure(self.metric)
-        ax = panel(f"Inner loss of {label} against {key}; best with {_best(tried)}")
+        ax = panel(
+            tr(
+                "Inner loss of {model} against {setting}; best with {best}",
+                model=model_name(label),
+                setting=key,
+                best=_best(tried),
+            )
+        )
         numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in tried[key])
-        values = tried[key].astype(float) if numeric else tried[key].map(lambda value: shorten(value, 10))
+        values = tried[key].astype(float) if numeric else pd.Series(wrapped(tried[key], 10))
         ax.scatter(values, tried.loss, s=22, c=np.where(tried.loss == tried.loss.min(), theme.CONTRAST, theme.ACCENT))
         if numeric and values.min() > 0 and values.max() / values.min() > 30:
             ax.set_xscale("log")
-        shortfall = f"{kind.inline} short of perfect" if kind.higher_is_better else kind.inline
-        ax.set(title=shorten(label, 26), xlabel=shorten(key, 30), ylabel=shorten(shortfall, 24))
+        shortfall = tr("{score} short of perfect", score=kind.inline) if kind.higher_is_better else kind.inline
+        title = wrapped(map(model_name, [label, *self.tables]), 26)[0]
+        ax.set(title=title, xlabel=wrapped([key, *tried], 30)[0], ylabel=wrapped([shortfall], 20)[0])
         return ax
 
 
@@ -74,21 +83,44 @@ def chosen_settings(trials: Trials) -> list[str]:
     said = []
     for label, folds in trials.searched.items():
         settings, times = Counter(map(settings_in_words, folds)).most_common(1)[0]
-        said.append(f"The search in {quoted(label)} chose {settings} in {times} of {count(len(folds), 'fold')}.")
+        said.append(
+            tr(
+                "The search in {model} chose {settings} in {times} of {folds}.",
+                model=quoted(model_name(label)),
+                settings=settings,
+                times=times,
+                folds=count(len(folds), "fold"),
+            )
+        )
     return said
 
 
 def settings_in_words(settings: Mapping[str, Any]) -> str:
     worded = {key: f"{value:.4g}" if isinstance(value, float) else value for key, value in settings.items()}
-    return listing((f"{key} = {value}" for key, value in worded.items()), 12)
+    return listing((f"{_setting(key)} = {value}" for key, value in worded.items()), 12)
+
+
+def _setting(key: str) -> str:
+    setting, _, member = key.partition(IN_MEMBER)
+    return tr("{setting} of {model}", setting=setting, model=model_name(member)) if member else setting
 
 
 def _in_words(label: str, tried: pd.DataFrame) -> str:
     if len(tried) == 1:
-        return f"{quoted(label)} had one combination to try: {_best(tried)}."
+        return tr("{model} had one combination to try: {best}.", model=quoted(label), best=_best(tried))
     if tried.loss.nunique(dropna=False) == 1:
-        return f"{quoted(label)} scored alike with all {len(tried):,} combinations, and takes {_best(tried)}."
-    return f"Of {count(len(tried), 'combination')}, {quoted(label)} did best with {_best(tried)}."
+        return tr(
+            "{model} scored alike with all {combinations:,} combinations, and takes {best}.",
+            model=quoted(label),
+            combinations=len(tried),
+            best=_best(tried),
+        )
+    return tr(
+        "Of {combinations}, {model} did best with {best}.",
+        combinations=count(len(tried), "combination"),
+        model=quoted(label),
+        best=_best(tried),
+    )
 
 
 def _best(tried: pd.DataFrame) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from stagebook.language import tr
 from stagebook.splitting.folds import Fold, inner_folds
 from stagebook.splitting.metadata import level_of, row_metadata, to_X_y, units_of, with_level
 from stagebook.supervised.structure.entities import likely_entities, sample_entities, varies_with_features
@@ -42,9 +43,9 @@ def find_structure(rows: pd.DataFrame, roles: Roles, metadata: pd.DataFrame, *, 
         metadata = metadata.assign(unit=metadata["copy"])
     features = [name for name in roles.explored if name != roles.target and roles.kinds[name] not in ("id", "text")]
     if len(rows) < FEWEST_ROWS:
-        return Structure(skipped=f"It takes {FEWEST_ROWS} different rows.")
+        return Structure(skipped=tr("It takes {rows} different rows.", rows=FEWEST_ROWS))
     if not features:
-        return Structure(skipped="It takes a feature that is a number, a category or a date.")
+        return Structure(skipped=tr("It takes a feature that is a number, a category or a date."))
     taken = (roles.target, roles.group, roles.time, roles.weight, roles.split, roles.incumbent)
     free = [name for name in rows if name not in taken]
     numbers = [name for name in free if roles.kinds[name] == "number"]

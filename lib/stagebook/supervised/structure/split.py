@@ -11,6 +11,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Checks, Finding
+from stagebook.language import N_, tr
 from stagebook.splitting.copies import Copies, find_copies
 from stagebook.splitting.folds import inner_folds
 from stagebook.splitting.holdout import Holdout, split_rows, unlabelled_rows
@@ -22,25 +23,27 @@ from stagebook.table.roles import Roles
 SIDES = ("train", "test", "purged")
 CROSSING = 0.1
 """A marked split keeps to a column if at most this share of its training rows cross the line. A judgement."""
-FOUND_GROUP = "found to say which rows belong together; columns.trust keeps it a feature"
+FOUND_GROUP = N_("found to say which rows belong together; columns.trust keeps it a feature")
 
-GROUP = (
-    "{column} marks a repeated entity, within which {target} hardly varies, so the study keeps each one's rows "
-    "together and its scores are for new ones. A quick model's {metric} is {mixed} when their rows are mixed, but "
-    "{apart} when they are kept together."
+GROUP = N_(
+    "{column} marks a repeated entity, within which {target} hardly varies, so the study keeps each "
+    "one's rows together and its scores are for new ones. A quick model's {metric} is {mixed} when "
+    "their rows are mixed, but {apart} when they are kept together."
 )
-TIME = (
-    "{column} acts as a time axis, so the study learns from earlier rows and is tested on later ones. A quick model's "
-    "{metric} is {mixed} when the rows are mixed, but {apart} when the past predicts the future."
+TIME = N_(
+    "{column} acts as a time axis, so the study learns from earlier rows and is tested on later ones. "
+    "A quick model's {metric} is {mixed} when the rows are mixed, but {apart} when the past predicts "
+    "the future."
 )
-GROUP_IGNORED = (
-    "{column} marks a repeated entity, but the split does not keep each one's rows together, so the test scores do not "
-    "hold for new ones. A quick model's {metric} is {mixed} when their rows are mixed, but {apart} when they are kept "
-    "together."
+GROUP_IGNORED = N_(
+    "{column} marks a repeated entity, but the split does not keep each one's rows together, so the "
+    "test scores do not hold for new ones. A quick model's {metric} is {mixed} when their rows are "
+    "mixed, but {apart} when they are kept together."
 )
-TIME_IGNORED = (
-    "{column} acts as a time axis, but the test rows are not the latest, so their scores do not hold for the future. "
-    "A quick model's {metric} is {mixed} when the rows are mixed, but {apart} when the past predicts the future."
+TIME_IGNORED = N_(
+    "{column} acts as a time axis, but the test rows are not the latest, so their scores do not hold "
+    "for the future. A quick model's {metric} is {mixed} when the rows are mixed, but {apart} when the "
+    "past predicts the future."
 )
 
 
@@ -120,12 +123,14 @@ def structure_checks(found: Structure, roles: Roles) -> list[Check]:
         if column:
             fall, is_kept = found.falls[column], column in roles.found
             kind = measure(fall.metric)
-            message = (kept if is_kept else ignored).format(
+            mixed, apart = kind.write_apart(fall.mixed, fall.apart)
+            message = tr(
+                kept if is_kept else ignored,
                 column=quoted(column),
                 target=quoted(roles.target),
                 metric=kind.inline,
-                mixed=kind.write(fall.mixed),
-                apart=kind.write(fall.apart),
+                mixed=mixed,
+                apart=apart,
             )
             finding = Finding(code if is_kept else "mixed_split", (column,), message)
             checks.append(Check(finding.code, (finding,)))
