@@ -158,7 +158,7 @@ class ModelEvaluation(Result):
         if not (wanted := study.params.evaluation.by if by is None else by):
             return weak
         test = study.test_rows().rows
-        named = list(dict.fromkeys(find_column(name, test, "evaluation.by", "the table") for name in wanted))
+        named = list(dict.fromkeys(find_column(name, test, "evaluation.by", tr("the table")) for name in wanted))
         breakdown = scores_by(self._test, test[named])
         study.record(scores_by=breakdown)
         if self._test.positive is None:
@@ -176,7 +176,7 @@ class ModelEvaluation(Result):
     def dependence(self, columns: list[str] | None = None) -> Result:
         """Partial dependence on the given columns, or else on those that clearly matter."""
         X, kinds = self._training[0], self._study.read("roles").kinds
-        wanted = [find_column(name, X, "dependence", "the model") for name in columns or self._importance.clear]
+        wanted = [find_column(name, X, "dependence", tr("the model")) for name in columns or self._importance.clear]
         found = partial_dependence(self._predictor.pipeline, X, self._assessment.in_focus, wanted, kinds)
         if found and columns is None:
             self._study.record(**self._importance.to_dict(found.directions))

@@ -17,7 +17,7 @@ from stagebook.display.measures import measure
 from stagebook.display.panels import aside
 from stagebook.display.words import FEWEST_NAMED, percent, quoted
 from stagebook.findings import Check, Finding
-from stagebook.language import ENGLISH, N_, sentences, speaking, tr
+from stagebook.language import ENGLISH, N_, sentences, speaking, tr, trc
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score, share_score
 from stagebook.scoring.outcome import Outcome
@@ -222,7 +222,7 @@ def _groups(test: Outcome, values: pd.Series) -> Iterator[Group]:
     names = parts_of(values, values)
     if keys.nunique() > MOST_GROUPS:
         is_common = keys.isin(keys.value_counts().index[: MOST_GROUPS - 1])
-        keys, names = keys.where(is_common, OTHER), names.where(is_common, tr(OTHER))
+        keys, names = keys.where(is_common, OTHER), names.where(is_common, trc("segment", OTHER))
     for key in keys.sort_values(kind="stable").unique():
         if len(rows := np.flatnonzero(keys == key)) >= FEWEST_NAMED:
             part = test.take(rows)

@@ -15,7 +15,7 @@ from stagebook.display.intervals import contenders_table
 from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
 from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, names, number, quoted
-from stagebook.language import N_, sentences, tr
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import row_losses, score
@@ -26,9 +26,9 @@ from stagebook.table.dates import are_open_ends
 MOST_LEVELS = 12
 MOST_COLUMNS = 60
 MOST_WEAK = 4
-MISSING = N_("missing")
-OTHER = N_("any other")
-OPEN_END = N_("an open end")
+MISSING = NC_("segment", "missing")
+OTHER = NC_("segment", "any other")
+OPEN_END = NC_("segment", "an open end")
 
 # What makes a segment weak. Judgements, set high because hundreds of segments are tried.
 FEWEST_ROWS = 20
@@ -61,7 +61,11 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
         counts = like.value_counts()
         common = counts.index[counts >= FEWEST_NAMED]
         labels = values.map(dict(zip(common, _words([shown(values.name, one) for one in common]), strict=True)))
-        return labels.astype(object).where(values.isin(common), tr(OTHER)).where(values.notna(), tr(MISSING))
+        return (
+            labels.astype(object)
+            .where(values.isin(common), trc("segment", OTHER))
+            .where(values.notna(), trc("segment", MISSING))
+        )
     is_open = np.zeros(len(values), bool)
     if values.dtype.kind == "M" and (real := ~are_open_ends(like.to_numpy()) & like.notna()).any():
         like, is_open = like[real], are_open_ends(values.to_numpy())
@@ -69,12 +73,12 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
     edges = dict(zip(_words(quartiles), quartiles, strict=True))
     words = list(edges)
     between = [tr("over {low}, up to {high}", low=low, high=high) for low, high in pairwise(words)]
-    bands = [tr("up to {high}", high=words[0]), *between, tr("over {low}", low=words[-1]), tr(MISSING)]
+    bands = [tr("up to {high}", high=words[0]), *between, tr("over {low}", low=words[-1]), trc("segment", MISSING)]
     if is_private(values.name):
-        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), tr(MISSING)]
+        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), trc("segment", MISSING)]
     codes = np.where(values.isna(), len(bands) - 1, pd.Index(list(edges.values())).searchsorted(values))
     codes = np.where(is_open, len(bands), codes)
-    return pd.Series(pd.Categorical.from_codes(codes, [*bands, tr(OPEN_END)]), values.index)
+    return pd.Series(pd.Categorical.from_codes(codes, [*bands, trc("segment", OPEN_END)]), values.index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -220,10 +224,12 @@ def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
     """Of many labels, the commonest and those whose loss stands out keep their names."""
     if parts.nunique() <= MOST_LEVELS:
         return parts
-    found = pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(tr(OTHER), errors="ignore")
+    found = (
+        pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(trc("segment", OTHER), errors="ignore")
+    )
     commonest = found["size"].nlargest(MOST_LEVELS // 2).index
     standing_out = (found["size"] * (found["mean"] - losses.mean()) ** 2).drop(commonest).nlargest(MOST_LEVELS // 2)
-    return parts.where(parts.isin([*commonest, *standing_out.index]), tr(OTHER))
+    return parts.where(parts.isin([*commonest, *standing_out.index]), trc("segment", OTHER))
 
 
 def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, dict[str, Score]]:
