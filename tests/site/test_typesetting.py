@@ -91,15 +91,15 @@ def test_a_chinese_front_page_says_so_also_inside_a_notebook(tmp_path):
     assert "s · 聚类 · 900 行中的 800 行" in page and "另有 6 项" in page
 
 
-def test_the_card_sets_a_disparity_above_the_groups_rates():
+def test_the_card_has_the_groups_rates_and_their_disparity():
     rates = {"title": "By sex", "header": ["", "Flagged"], "lines": [[["women"], ["12%", "9% to 16%"]]], "text": []}
     disparity = {"code": "disparity", "message": "Men are flagged more.", "severity": "warning", "remedy": ""}
-    front = Front("s", {"findings": [*CAUTIONS, disparity], "group_cards": [rates]})
+    front = Front("s", {"findings": [disparity], "group_cards": [rates]})
     about = {"task": "classification", "training": None, "features": [], "reading": {"columns": []}}
     card = Card(front, {"name": "s", "data": {"source": "t.csv"}}, about | {"versions": {}, "format": 1})
     page = BeautifulSoup(render("card", title="s", tabs=[], card=card), "lxml")
     assert "9% to 16%" in page.select_one(".groups").text and not page.select("pre:not(.technical pre)")
-    assert "Men are flagged more." in page.select_one(".groups").find_previous_sibling().text
+    assert "Men are flagged more." in page.select_one(".finding").text
 
 
 def crowded_page():

@@ -6,8 +6,8 @@ from itertools import takewhile
 from unicodedata import east_asian_width
 
 CUT = "…"
-PIECES = re.compile(r"[A-Za-z0-9%.,'()“”]+[ _/-]*|.[”）、，。]?\s*")
-"""A line may break after a word, or after any Chinese character."""
+PIECES = re.compile(r"[A-Za-z0-9%.,'()“”]+[ _/-]*|[（“]?.[”）、，。]*\s*")
+"""A line may break after a word, or after any Chinese character but an opening bracket."""
 
 
 def width_of(text: str) -> int:

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from stagebook.display import theme
 from stagebook.display.blocks import Html
 from stagebook.display.figures import panel
-from stagebook.display.labels import told_apart, wrapped
+from stagebook.display.labels import told_apart, width_of, wrapped
 from stagebook.display.words import UNDEFINED
 from stagebook.language import sentences
 
@@ -36,7 +36,8 @@ LEGEND: dict[str, Any] = {
 def titled(alt: str, title: str, note: str = "") -> Axes:
     """A panel with a title and a quiet line under it, both flush with the panel's left edge."""
     ax = panel(alt)
-    (title,), (note,) = wrapped([title], 33, lines=3), wrapped([note], 44)
+    room = 33 + min(8, (width_of(title) - len(title)) // 2)  # two bold letters are wider than a Chinese character
+    (title,), (note,) = wrapped([title], room, lines=3), wrapped([note], 44)
     under = 0.975 - TITLE_LINE * (1 + title.count("\n"))
     top = under - NOTE_LINE * (1 + note.count("\n")) - 0.02
     ax.figure.set_layout_engine("constrained", rect=(0, 0, 0.98, top))  # type: ignore[union-attr]

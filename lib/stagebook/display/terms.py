@@ -11,13 +11,7 @@ TASKS = (
     NC_("task", "policy"),
     NC_("task", "explore"),
 )
-KINDS = (
-    NC_("kind", "number"),
-    NC_("kind", "category"),
-    NC_("kind", "date"),
-    NC_("kind", "text"),
-    NC_("kind", "id"),
-)
+KINDS = (NC_("kind", "number"), NC_("kind", "category"), NC_("kind", "date"), NC_("kind", "text"), NC_("kind", "id"))
 AGAINST_BASELINE = {
     "better": NC_("conclusion", "better"),
     "not_better": NC_("conclusion", "no better"),

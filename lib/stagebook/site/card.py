@@ -110,10 +110,6 @@ class Card:
         return [] if self.front.is_withheld else self.summary.get("group_cards", [])
 
     @property
-    def disparities(self) -> list[dict[str, Any]]:
-        return [caution for caution in self.front.cautions if caution.get("code") == "disparity"]
-
-    @property
     def weak_summary(self) -> str:
         found = self.summary.get("weak_segments", {})
         return found.get("summary", tr("This study does not look for weak segments."))

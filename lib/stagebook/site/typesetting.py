@@ -65,10 +65,11 @@ def _set_texts(texts: list[str], tags: list[str]) -> Iterator[str]:
 
 
 def _cell_lines(texts: list[str], tags: list[str], start: int) -> list[str]:
-    """Of the cell that the tag at `start` opens. A note in small type has a line of its own."""
+    """Of the cell that the tag at `start` opens. A note has a line of its own, and an interval never breaks."""
     lines = [""]
     for at in range(start + 1, len(tags)):
-        lines[-1] += unescape(texts[at])
+        if 'class="range"' not in tags[at - 1]:
+            lines[-1] += unescape(texts[at])
         if CELL_END.match(tags[at]):
             break
         if tags[at].startswith(("<br", "<small")):
