@@ -43,7 +43,7 @@ def messages(timeline):
 def test_the_page_leads_with_the_horizon_and_then_its_first_period(timeline_of, combine, amount):
     table = shop("", [3, 4, 3, 4, 2, 6]).drop(columns="shop")
     whole, *summed, first = outlook_of(timeline_of(table, horizon=3, combine=combine)).sentences()
-    assert whole == f"“y” is forecast at {amount} over the next 3 days, 50% above the last 3."
+    assert whole == f"“y” is forecast at {amount} over the next 3 days, 50% above the last 3 days."
     assert summed == ([] if combine == "sum" else ["That sums to 18."])
     assert first.startswith("The first day, 2024-01-07, is forecast at 6 (")
 
@@ -120,7 +120,7 @@ def test_pooled_steps_are_named_by_their_run():
     assert [_steps_up_to(last, 27, 24) for last in (2, 26, 27)] == ["1 to 2", "25 to 26", "27"]
 
 
-@pytest.mark.parametrize(("horizon", "ending"), [(12, "12 open days, the same as the last 12."), (8, "8 open days.")])
+@pytest.mark.parametrize(("horizon", "ending"), [(12, "the same as the last 12 open days."), (8, "8 open days.")])
 def test_open_days_are_called_so_and_compared_over_whole_weeks(timeline_of, horizon, ending):
     table = shop("", [5] * 140).drop(columns="shop").query("when.dt.day_of_week > 0")
     assert outlook_of(timeline_of(table, horizon=horizon)).sentences()[0].endswith(ending)

@@ -20,8 +20,8 @@ from stagebook.compute.parallel import parallel_map, resources
 from stagebook.display import theme
 from stagebook.display.alt_text import alt_text
 from stagebook.display.blocks import Html
-from stagebook.display.date_ticks import word_date_ticks
 from stagebook.display.formulas import formulas_drawn
+from stagebook.display.local_ticks import word_ticks
 from stagebook.display.wide_text import measured_as_shown
 from stagebook.display.words import number
 
@@ -157,7 +157,7 @@ def _prepare(ax: Axes) -> None:
         if len(line.get_path()) > most:
             line.set_rasterized(True)
     for axis in (ax.xaxis, ax.yaxis):
-        word_date_ticks(axis)
+        word_ticks(axis)
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1 else number(value)))
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):

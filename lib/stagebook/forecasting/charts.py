@@ -10,16 +10,20 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stagebook.display import theme
+from stagebook.display.figures import panel
 from stagebook.display.labels import wrapped
-from stagebook.display.words import FEWEST_MYRIADS, number
+from stagebook.display.local_ticks import amount_tick
+from stagebook.display.words import number
 from stagebook.forecasting.series import TimeSeries
 from stagebook.language import trc
 
 WIDE = (6.0, 2.7)
 """A phone would shrink a wider chart until its type could not be read."""
 SMALL = (4.1, 2.1)
-THUMBNAIL = (2.75, 1.75)
-FAN_THUMBNAIL = (2.75, 1.95)
+THUMBNAIL = (2.75, 1.6)
+FAN_THUMBNAIL = (2.75, 1.8)
+TITLE_LINE = 0.17
+"""In inches."""
 MOST_POINTS = 1500
 """More than a wide chart has room for, so more would only make the page heavier."""
 SPIKE_SHARE = 0.03
@@ -52,20 +56,10 @@ def format_axes(ax: Axes, times: np.ndarray, *, ticks: int = 8) -> Axes:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True))
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, max(map(abs, ax.get_ylim())))))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: amount_tick(value, max(map(abs, ax.get_ylim())))))
     ax.margins(x=0.01)
     ax.grid(axis="y")
     return ax
-
-
-def _tick(value: float, largest: float) -> str:
-    """All the ticks of an axis have one unit: 万 or 亿 in a language that counts in myriads."""
-    if abs(value) <= 1e-9 * largest:
-        return "0"
-    myriads = ((1e8, 2e8, trc("number", "{n}e8")), (1e4, FEWEST_MYRIADS, trc("number", "{n}e4")))
-    units = ((1e9, 2e9, "{n}B"), (1e6, 2e6, "{n}M")) if myriads[1][2].endswith("e4") else myriads
-    size, unit = next(((size, unit) for size, least, unit in units if largest >= least), (1, "{n}"))
-    return unit.format(n=f"{value / size:z,.10g}")
 
 
 def band_label(level: str) -> str:
@@ -77,7 +71,17 @@ def label_values(ax: Axes, name: str) -> None:
 
 
 def thumbnail_titles(labels: Iterable[str]) -> list[str]:
-    return wrapped(labels, 22)
+    """Wrapped, and all with as many lines, so that the charts stay level."""
+    titles = wrapped(labels, 22, lines=3)
+    most = max((title.count("\n") for title in titles), default=0)
+    return ["\n" * (most - title.count("\n")) + title for title in titles]
+
+
+def thumbnail(alt: str, title: str, size: tuple[float, float]) -> Axes:
+    """A panel that is taller by as much as its title needs."""
+    ax = panel(alt, (size[0], size[1] + TITLE_LINE * title.count("\n")))
+    ax.set_title(title)
+    return ax
 
 
 def draw_fan(ax: Axes, history: TimeSeries, fan: np.ndarray, *, ticks: int = 8) -> Axes:

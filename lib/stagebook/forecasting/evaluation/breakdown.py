@@ -23,6 +23,7 @@ from stagebook.forecasting.charts import (
     draw_line,
     format_axes,
     legend_above,
+    thumbnail,
     thumbnail_titles,
 )
 from stagebook.forecasting.estimation.adjustments import fill_regressors
@@ -152,6 +153,7 @@ class ScoresBySeries(Result):
             horizon, noun = steps_ahead(test).max(), self.evaluation.layout.axis.noun
 
             def ahead(last: int) -> str:
+                """The run of steps takes the place of its last one's number: "4 to 6 months ahead"."""
                 steps, periods = _steps_up_to(last, horizon, HORIZON_PARTS), count(last, noun)
                 return tr("{periods} ahead", periods=periods.replace(f"{last:,}", steps))
 
@@ -230,6 +232,5 @@ class ScoresBySeries(Result):
 
     def _thumbnail(self, index: int, title: str) -> Axes:
         label = self.evaluation.series[index].label
-        ax = self.plot(panel(tr("The forecast of {series}, and what happened", series=label), FAN_THUMBNAIL), index)
-        ax.set_title(title)
-        return ax
+        alt = tr("The forecast of {series}, and what happened", series=label)
+        return self.plot(thumbnail(alt, title, FAN_THUMBNAIL), index)

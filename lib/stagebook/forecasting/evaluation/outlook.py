@@ -19,6 +19,7 @@ from stagebook.forecasting.charts import (
     draw_fan,
     label_values,
     legend_above,
+    thumbnail,
     thumbnail_titles,
 )
 from stagebook.forecasting.columns import ALL
@@ -57,15 +58,15 @@ ENDED = N_("{series} ended early. Such a series counts in a total only in the pe
 ENDED_UNPLANNED = N_("Where a series that ended early has no coming value of a regressor, it gets the recent mean.")
 IN_ALL = {
     None: N_("{subject} is forecast at {amount} in all over the next {periods}."),
-    0: N_("{subject} is forecast at {amount} in all over the next {periods}, the same as the last {steps:,}."),
-    1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} above the last {steps:,}."),
-    -1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} below the last {steps:,}."),
+    0: N_("{subject} is forecast at {amount} in all over the next {periods}, the same as the last {periods}."),
+    1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} above the last {periods}."),
+    -1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} below the last {periods}."),
 }
 ON_AVERAGE = {
     None: N_("{subject} is forecast at {amount} on average over the next {periods}."),
-    0: N_("{subject} is forecast at {amount} on average over the next {periods}, the same as the last {steps:,}."),
-    1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} above the last {steps:,}."),
-    -1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} below the last {steps:,}."),
+    0: N_("{subject} is forecast at {amount} on average over the next {periods}, the same as the last {periods}."),
+    1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} above the last {periods}."),
+    -1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} below the last {periods}."),
 }
 """By the sign of the growth, if that is known."""
 PICTURE_SIZE = (7.5, 3.2)
@@ -168,7 +169,6 @@ class Outlook(Result):
             amount=number(amount, digits_apart([mean[0], low[0], high[0]])),
             periods=layout.periods(len(mean)),
             growth=percent(abs(growth or 0)),
-            steps=len(mean),
             **words,
         )
         are_counts = all(np.isfinite(fit.traits.unit) and fit.floor == 0 for fit in self.fits)
@@ -284,12 +284,11 @@ class Outlook(Result):
 
 def _thumbnails(fans: Sequence[tuple[TimeSeries, np.ndarray]]) -> str:
     titles = thumbnail_titles(series.label for series, _ in fans)
-    return gallery_of(lambda at: _thumbnail(*fans[at], titles[at]), range(len(fans)))
+    return gallery_of(lambda at: _thumbnail(titles[at], *fans[at]), range(len(fans)))
 
 
-def _thumbnail(series: TimeSeries, fan: np.ndarray, title: str) -> Axes:
-    ax = panel(tr("The forecast of {series}", series=series.title), FAN_THUMBNAIL)
-    ax.set_title(title)
+def _thumbnail(title: str, series: TimeSeries, fan: np.ndarray) -> Axes:
+    ax = thumbnail(tr("The forecast of {series}", series=series.title), title, FAN_THUMBNAIL)
     return draw_fan(ax, series, fan, ticks=4)
 
 

@@ -188,8 +188,8 @@ def describe_signs(series: Sequence[TimeSeries]) -> str:
     else:
         forms = tr("All values are positive, so logarithms and multiplicative seasons are possible.")
     if negative := [one for one in series if np.nanmin(one.values) < 0]:
-        series = name_series(negative, series)
-        return sentences(forms, tr("{series} had negative values, and may get a negative forecast.", series=series))
+        some = name_series(negative, series)
+        return sentences(forms, tr("{series} had negative values, and may get a negative forecast.", series=some))
     return sentences(forms, tr("No training value is negative, and a series that never is gets no negative forecast."))
 
 

@@ -94,7 +94,7 @@ class Decomposition(Result):
         """A part in a sentence, and as a title."""
         if name in PARTS:
             return trc("part", PARTS[name][0]), trc("part", PARTS[name][1])
-        season = _season_columns(self.seasons)[name]
+        season = self.series.layout.periods(_season_columns(self.seasons)[name])
         return tr("season of {periods}", periods=season), tr("Season of {periods}", periods=season)
 
     def _panel(self, name: str) -> Axes:

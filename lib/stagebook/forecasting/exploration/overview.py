@@ -10,11 +10,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result, Together, table
+from stagebook.display.dates import local_date
 from stagebook.display.figures import SHADES, canvas, gallery, gallery_of, panel
 from stagebook.display.words import numbers, percent
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.sharing import shared_terms
-from stagebook.forecasting.charts import SMALL, THUMBNAIL, WIDE, draw_line, format_axes, thumbnail_titles
+from stagebook.forecasting.charts import SMALL, THUMBNAIL, WIDE, draw_line, format_axes, thumbnail, thumbnail_titles
 from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import STRONG_SEASON, has_season, seasonal_strength
 from stagebook.forecasting.exploration.decomposition import decomposable_seasons, decompose, from_stl
@@ -44,6 +45,8 @@ QUARTILES = {
     0.75: NC_("quartile", "upper quartile"),
     1: NC_("quartile", "most"),
 }
+NAMED_STEPS: dict[str | None, str] = {"day": "E", "month": "MMM", "quarter": "QQQ"}
+"""The skeletons that name the days of a week, and the months and quarters of a year."""
 SEASONS_ALT = N_("Each season as a line, the latest darkest")
 JUDGED_WITHOUT = {
     (False, False): N_("Season, form and stationarity are judged without the gross spikes."),
@@ -211,9 +214,8 @@ class History(Result):
 
 
 def _thumbnail(series: TimeSeries, title: str) -> Axes:
-    ax = panel(tr("The course of {series}", series=series.title), THUMBNAIL)
+    ax = thumbnail(tr("The course of {series}", series=series.title), title, THUMBNAIL)
     draw_line(ax, series.times, series.values, linewidth=0.9)
-    ax.set_title(title)
     return format_axes(ax, series.times, ticks=4)
 
 
@@ -261,9 +263,14 @@ class SeasonalPlot(Result):
         for line, shade in zip(lines[-shown:], np.linspace(0.2, 0.9, shown), strict=True):
             ax.plot(steps, line, color=SHADES(shade), linewidth=1.1 if season < 60 else 0.6)
         axis = series.layout.axis
-        first = axis.label(latest_start)
-        ax.set_xlabel(tr("{noun} of the season (in the latest, 1 is {first})", noun=axis.word, first=first))
-        return format_axes(ax, steps, ticks=12 if season <= 12 else 6)
+        format_axes(ax, steps, ticks=12 if season <= 12 else 6)
+        if axis.period in NAMED_STEPS and season in axis.seasons[:1]:
+            moments = pd.DatetimeIndex(axis.drawn(latest_start + steps - 1))
+            ax.set_xticks(steps, [local_date(moment, NAMED_STEPS[axis.period]) for moment in moments])
+        else:
+            first = axis.label(latest_start)
+            ax.set_xlabel(tr("{noun} of the season (in the latest, 1 is {first})", noun=axis.word, first=first))
+        return ax
 
 
 def _strength_template(share: float, is_clear: bool) -> str:

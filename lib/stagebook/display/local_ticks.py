@@ -1,4 +1,4 @@
-"""The ticks of a time axis in the reader's language. matplotlib's own have English months."""
+"""Ticks in the reader's language. matplotlib's own have English months, and know neither 万 nor 亿."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,13 +6,16 @@ from typing import Any
 
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateFormatter, ConciseDateFormatter, num2date
-from matplotlib.ticker import Formatter
+from matplotlib.ticker import Formatter, FuncFormatter, ScalarFormatter
 
 from stagebook.display.dates import local_date
-from stagebook.language import ENGLISH, language
+from stagebook.display.words import FEWEST_MYRIADS
+from stagebook.language import ENGLISH, language, trc
 
 LEVELS = {"second": ("Hms", "MMMd"), "minute": ("Hm", "MMMd"), "day": ("d", "yMMM"), "month": ("MMM", "y")}
 """By the finest unit that the ticks use: the skeleton of each tick, and that of the line under it."""
+LARGEST_WRITTEN = 1e14
+"""Beyond this, a power of ten is shorter than any unit."""
 
 
 class DateTicks(Formatter):
@@ -32,15 +35,30 @@ class DateTicks(Formatter):
         low, high = sorted(axis.get_view_interval())
         drawn = [at for at, value in enumerate(values) if low <= value <= high]
         firsts = sorted({outer[at]: at for at in reversed(drawn)}.values())
-        if len(firsts) > 1 and firsts[1] == firsts[0] + 1 and len(firsts) < len(drawn):  # they would run together
+        if len(firsts) > 1 and firsts[1] == firsts[0] + 1 and unit != "month":  # they would run together
             del firsts[0]
         return [f"{text}\n{outer[at]}" if at in firsts else text for at, text in enumerate(own)]
 
 
-def word_date_ticks(axis: Axis) -> None:
+def word_ticks(axis: Axis) -> None:
     """A format that a cell has spelled out stays."""
-    if language() != ENGLISH and isinstance(axis.get_major_formatter(), AutoDateFormatter | ConciseDateFormatter):
+    if language() == ENGLISH:
+        return
+    formatter, largest = axis.get_major_formatter(), max(map(abs, axis.get_view_interval()))
+    if isinstance(formatter, AutoDateFormatter | ConciseDateFormatter):
         axis.set_major_formatter(DateTicks())
+    elif type(formatter) is ScalarFormatter and FEWEST_MYRIADS <= largest < LARGEST_WRITTEN:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: amount_tick(value, largest)))
+
+
+def amount_tick(value: float, largest: float) -> str:
+    """All the ticks of an axis have one unit, which suits the `largest`: M or B, or else 万 or 亿."""
+    if abs(value) <= 1e-9 * largest:
+        return "0"
+    myriads = ((1e8, 2e8, trc("number", "{n}e8")), (1e4, FEWEST_MYRIADS, trc("number", "{n}e4")))
+    units = ((1e9, 2e9, "{n}B"), (1e6, 2e6, "{n}M")) if myriads[1][2].endswith("e4") else myriads
+    size, unit = next(((size, unit) for size, least, unit in units if largest >= least), (1, "{n}"))
+    return unit.format(n=f"{value / size:z,.10g}")
 
 
 def _finest_unit(moments: Sequence[datetime]) -> str:
