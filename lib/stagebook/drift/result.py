@@ -61,6 +61,9 @@ class DriftResult(Result):
     def panels(self, most: int) -> str:
         """A few values far outside the training range would not show in the bars."""
         drawn = distance.moved(self.lines[self.lines["distance"].round(12) >= distance.MARGIN])[:most]
+        return self._gallery(drawn)
+
+    def _gallery(self, drawn: Sequence[str]) -> str:
         titles = dict(zip(self.lines.index, told_apart(self.lines.index, NAME_WIDTH), strict=True))
         return gallery_of(lambda name: self._panel(name, titles[name]), drawn) if drawn else ""
 

@@ -42,5 +42,5 @@ def gains_picture(actions: Actions, changes: Mapping[str, Score], colours: Seque
     label = wrapped([tr(AXES[actions.scale], target=actions.reward_name)], 60, 3)[0]
     ax.figure.supxlabel(f"{label}\n{tr(CAPTIONS[actions.sign])}", fontsize=TYPE_SIZE, color=theme.MUTED)
     ax.tick_params(labelsize=TYPE_SIZE)
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=6, min_n_ticks=4)
     return {"title": tr(TITLE), "html": str(picture(ax.figure))}

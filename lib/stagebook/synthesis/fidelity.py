@@ -10,7 +10,6 @@ import pandas as pd
 
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Formats, Result, fold, table
-from stagebook.display.figures import gallery_of
 from stagebook.display.labels import told_apart
 from stagebook.display.measures import measure
 from stagebook.display.words import count, names, percent, quoted
@@ -106,7 +105,7 @@ class Distributions(DriftResult):
         return sentences(said, self.caution)
 
     def evidence(self) -> list[str]:
-        return [gallery_of(self._panel, self.lines.index[:PANELS]), *self.tables(LINES)]
+        return [self._gallery(list(self.lines.index[:PANELS])), *self.tables(LINES)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
