@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json, write_json
-from stagebook.language import N_, sentences, speaking, tr
+from stagebook.language import N_, sentences, tr
 from stagebook.runner import derived, keeping
 from stagebook.runner.file_lists import keep_users_files, published_files, write_list
 from stagebook.runner.history import why_unpublishable
@@ -160,8 +160,7 @@ def _export_again(run: Folders, name: str) -> str:
         return tr("Removed {name}, because {run} is no longer kept.", name=name, run=run.name)
     if reason := why_unpublishable(run):
         return tr("Removed {name}. {reason}", name=name, reason=reason)
-    with speaking(run.language):
-        remark = export_site(run.site, run.project.root / name, None, run.name)
+    remark = export_site(run.site, run.project.root / name, None, run.name)
     if run.number:
         return sentences(tr("Made {name} again, from the report of {run}.", name=name, run=run.name), remark)
     return sentences(tr("Made {name} again, from the new report.", name=name), remark)

@@ -17,7 +17,7 @@ ALT = N_("The separate models' lead over the pooled one in {score}, by {column}:
 CAPTION = N_("On the sealed rows, with 95% intervals. The values' are widened for their number.")
 SOME = N_("Of {values}, the {drawn} with the most rows are drawn.")
 MOST_VALUES = 8
-TYPE_SIZE = 11.5
+TYPE_SIZE = 12
 """A phone shows the figure at half its size."""
 COLOURS = {"better": theme.ACCENT, "worse": theme.CONTRAST}
 """By the conclusion. Any other is grey."""
@@ -36,7 +36,7 @@ def leads_picture(summary: Mapping[str, Any]) -> dict[str, str] | None:
     said = [tr("{subject}: {said}", subject=label, said=kind.write(lead.value)) for label, lead in leads.items()]
     alt = tr(ALT, score=kind.inline, column=quoted(whole["column"]), leads=listing(said, len(said)))
 
-    ax = panel(alt, (7.5, 1.6 + 0.42 * len(leads)))
+    ax = panel(alt, (7.0, 1.6 + 0.45 * len(leads)))
     draw_intervals(ax, leads, [COLOURS.get(one["conclusion"], theme.MUTED) for one in contests.values()])
     ax.axvline(0, color=theme.INK, linewidth=0.8)
     ax.axhline(len(leads) - 1.5, color=theme.BASELINE, linewidth=0.6)
@@ -49,7 +49,7 @@ def leads_picture(summary: Mapping[str, Any]) -> dict[str, str] | None:
     ax.locator_params(axis="x", nbins=5)
     ax.tick_params(labelsize=TYPE_SIZE)
     some = tr(SOME, values=count(len(paired), "value"), drawn=len(largest)) if len(largest) < len(paired) else ""
-    ax.figure.supxlabel(wrapped([sentences(tr(CAPTION), some)], 84, 3)[0], fontsize=TYPE_SIZE, color=theme.MUTED)
+    ax.figure.supxlabel(wrapped([sentences(tr(CAPTION), some)], 74, 3)[0], fontsize=TYPE_SIZE, color=theme.MUTED)
     return {"title": tr(TITLE), "html": str(picture(ax.figure))}
 
 
