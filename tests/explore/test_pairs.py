@@ -29,11 +29,11 @@ def test_a_planted_pair_of_each_sort_leads_and_is_drawn(planted):
 def test_the_map_is_bounded_and_each_number_sits_on_its_own_cell(planted):
     ax = planted.plot(panel("", (7, 7)))
     cells = ax.collections[0].get_array()
-    assert cells.shape == (23, 23)
-    assert len(ax.texts) == 3
-    for text in ax.texts:
+    figures, names = ax.texts[:-16], [text.get_text() for text in ax.texts[-16:]]
+    assert (cells.shape, len(figures)) == ((16, 16), 3)
+    for text in figures:
         across, down = map(int, text.get_position())
-        pair = ax.get_xticklabels()[across].get_text(), ax.get_yticklabels()[down].get_text()
+        pair = names[across], names[down]
         assert cells[down, across] == planted.matrix().loc[pair] == pytest.approx(float(text.get_text()), abs=0.005)
 
 

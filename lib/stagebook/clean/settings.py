@@ -29,9 +29,8 @@ def column_settings(settings: Cleaning, kinds: Mapping[str, Kind]) -> dict[str, 
         if misfit := _misfit(own, kinds[name]):
             raise InputError(
                 tr(
-                    'cleaning.columns.{typed}.{misfit}, but "{name}" holds {kind}. Change the setting, or the column\'s '
-                    "kind "
-                    "under columns.kinds.",
+                    'cleaning.columns.{typed}.{misfit}, but "{name}" holds {kind}. Change the setting, or the '
+                    "column's kind under columns.kinds.",
                     typed=typed,
                     misfit=misfit,
                     name=name,
