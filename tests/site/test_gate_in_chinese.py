@@ -11,6 +11,8 @@ from stagebook.display.labels import shorten, told_apart, wrapped
 from stagebook.display.stand_ins import stem_in_words, worded
 from stagebook.display.words import number
 from stagebook.language import LANGUAGES, catalogue, speaking
+from stagebook.privacy.patterns import shape_of
+from stagebook.privacy.vocabulary import private_words
 from stagebook.secrecy import hide_paths
 from stagebook.site.gate import Gate
 from stagebook.site.passages import passages
@@ -64,6 +66,8 @@ def test_stand_ins_are_worded_on_pages_but_not_in_data_or_code(gate):
     assert page == f"<td>（缺失）</td><td>罕见诊断 1</td><th>匿名人员 1</th><p>有（已隐藏）等</p>{kept}"
     assert gate.page("a.html", page) == page
     assert gate.data({"(missing)": "痛风"}) == {"(missing)": "rare 诊断 1"}
+    spaced = gate.page("a.html", "<p>和 痛风、和 below the limit 的、孙立新的</p><pre>13 (hidden)</pre>")
+    assert spaced == f"<p>和罕见诊断 1、和低于界限的、{alias(gate, '孙立新')} 的</p><pre>13 （已隐藏）</pre>"
     assert worded("城市=(rare level 2)") == "城市=（罕见类别 2）"
     assert [stem_in_words("店 no.", "店"), stem_in_words("tel no.", "tel no.")] == ["店代号", "tel no."]
 
@@ -131,6 +135,12 @@ def test_outputs_in_chinese_are_withheld_as_those_in_english(gate, table, tmp_pa
     (note,) = screen.screened([{"text": rows}], "show()")
     assert "此输出含有原始数据行" in note["data"]["text/html"]
     assert not screen.exposes({"text": "共有60行，均值为0.08。"}, "print(len(t))")
+
+
+def test_no_word_of_an_address_is_shown_though_it_runs_into_a_number():
+    frame = pd.DataFrame({"住址": [f"杭州市文三路{at}号翠苑新村3幢101室" for at in range(100, 120)]})
+    assert {"三路", "翠苑", "苑"} <= set(private_words(frame, {"住址": "text"}, {"住址": "text"}))
+    assert [shape_of([label]) for label in ("电话+8613812345678", "微信wxid_ab12")] == ["phones", "handles"]
 
 
 def test_a_path_needs_no_space_before_it(tmp_path):

@@ -48,7 +48,7 @@ def test_a_leak_that_cannot_be_rewritten_leaves_the_last_report(tiny):
     assert summary["objective"] == f"{summary['best']}卖得如何?" and summary["best"] in ("agent 1", "agent 2")
 
     tiny.stage("02_show", "from IPython.display import HTML", "HTML('<b>Best</b><!-- 孙立新 -->')")
-    with pytest.raises(InputError, match=r"02_show\.html would show a value of the private column “agent”"):
+    with pytest.raises(InputError, match=r"02_show\.html .*隐私列“agent”的值"):
         tiny.report()
     assert tiny.contents("reports") == published
 

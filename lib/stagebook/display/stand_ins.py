@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from stagebook.language import ENGLISH, NC_, language, trc
+from stagebook.language import ENGLISH, FULL_WIDTH, NC_, UNSPACED, language, trc
 
 LABELS = (
     NC_("stand-in", "(hidden)"),
@@ -57,21 +57,21 @@ def worded(label: object) -> str:
 
 
 def stand_ins_in(text: str) -> Iterator[Place]:
-    """Where each starts and ends, and its wording. A full-width bracket takes the place of the space beside it."""
+    """Where each starts and ends, and its wording."""
     for label in LABELS if language() != ENGLISH else ():
         for found in _pattern(label).finditer(text) if label.partition(" ")[0] in text else ():
-            words, (start, end) = trc("stand-in", label, **found.groupdict()), found.span()
-            if words.startswith("（"):
-                start, end = start - text.endswith(" ", 0, start), end + bool(re.match(r" [^(]", text[end : end + 2]))
-            yield start, end, words
+            yield _set(text, *found.span(), trc("stand-in", label, **found.groupdict()))
 
 
 def aliases_in(text: str, stems: Mapping[str, str]) -> Iterator[Place]:
     """The same for aliases. `stems` has the wording of each."""
     for stem, words in stems.items():
         spelled = SPACE.join("[\\s\u200b]*".join(map(re.escape, word)) for word in stem.split())
-        for found in re.finditer(rf"(?<![A-Za-z]){spelled}(?={SPACE}\d)", text) if words != stem else ():
-            yield *found.span(), words
+        for found in re.finditer(rf"(?<![A-Za-z]){spelled}(?={SPACE}(\d+))", text) if stem[-1] in text else ():
+            if words != stem:
+                yield _set(text, *found.span(), words)
+            if UNSPACED.match(text, found.end(1)) and text[found.end(1)].isalpha():
+                yield *found.span(1), f"{found[1]} "
 
 
 def stem_in_words(stem: str, column: str | None, *, is_rare: bool = False) -> str:
@@ -82,6 +82,20 @@ def stem_in_words(stem: str, column: str | None, *, is_rare: bool = False) -> st
     if is_rare:
         return trc("stand-in", RARE_STEM, column=stem.removeprefix(RARE_STEM.removesuffix("{column}")))
     return trc("stand-in", PERSON) if column is None else stem
+
+
+def _set(text: str, start: int, end: int, words: str) -> Place:
+    """With the spaces that the English needed, and these words do not."""
+    before, after = text[max(0, start - 2) : start], text[end : end + 2]
+    if re.fullmatch(r"[^)] ", before) and _is_tight(before[0], words[0]):
+        start -= 1
+    if re.fullmatch(r" [^(]", after) and _is_tight(after[1], words[-1]):
+        end += 1
+    return start, end, words
+
+
+def _is_tight(other: str, own: str) -> bool:
+    return bool(FULL_WIDTH.match(own) or (UNSPACED.match(own) and UNSPACED.match(other)))
 
 
 @cache

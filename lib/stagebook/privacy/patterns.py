@@ -32,20 +32,20 @@ Shapes = dict[str, tuple[str, ...]]
 SURE: Shapes = {
     "secrets": (r"://[^\s/:]+:[^\s/]+@",),  # a password in an address
     "emails": (r"[^@\s] ?(?:@|[(\[]at[)\]]) ?[\w-]{1,63}\.[^\W\d]{2}",),
-    "handles": (r"^@[^\W\d][\w.]+$|\bwxid_", r"(?:linkedin\.com/in|(?:twitter|facebook|instagram|weibo)\.com)/\w"),
+    "handles": (r"^@[^\W\d][\w.]+$|(?a:\b)wxid_", r"(?:linkedin\.com/in|(?:twitter|facebook|instagram|weibo)\.com)/\w"),
 }
 """One such label is enough, under any header."""
 
 SURE_WITH_DIGITS: Shapes = {
-    "secrets": (r"\beyJ[\w-]{10,}\.", r"\b(?:[sprt]k|gh[pousr]|xox\w|glpat)[-_](?=[\w-]*\d)[\w-]{16,}"),
+    "secrets": (r"(?a:\b)eyJ[\w-]{10,}\.", r"(?a:\b)(?:[sprt]k|gh[pousr]|xox\w|glpat)[-_](?=[\w-]*\d)[\w-]{16,}"),
     "accounts": (
         r"(?<!\d)[1-8]\d{5}(?:(?:19|20)\d\d[01]\d[0-3]\d|\*{8})\d{3}[\dXx](?!\d)",  # Chinese identity number
-        r"\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d){7}",  # IBAN
+        r"(?a:\b)[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d){7}",  # IBAN
         r"(?<![\d.-])\d{3}-\d\d-\d{4}(?![\d-])",  # American social security number
         r"(?<![\d.-])[3-6]\d{3}(?:[ -]?[\d*]{4}){2}[ -]?\d{3,7}(?![\d-])",  # card
     ),
     "phones": (
-        r"(?<![\w.])\+ ?[1-9](?:[ ().-]{0,2}\d){7,14}(?<!00000)(?![\d%])",  # international
+        r"(?<![A-Za-z\d_.])\+ ?[1-9](?:[ ().-]{0,2}\d){7,14}(?<!00000)(?![\d%])",  # international
         r"(?<![\d.])(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}(?!\d)",  # American
         r"(?<![\dA-Za-z.-])1[3-9]\d[ -]?(?:\d{4}|\*{4})[ -]?\d{4}(?<!00000)(?![\dA-Za-z])",  # Chinese mobile
         r"(?<![\dA-Za-z.-])0\d{2,3}-\d{7,8}(?!\d)",  # Chinese landline

@@ -32,6 +32,7 @@ CHINESE = re.compile(rf"[{UNSPACED}]+")
 EMAIL = r"[\w.+-]{1,64}@[\w-]{1,63}"
 SERIAL = re.compile(r"\d{3}")
 """A word with so many digits may be a piece of a phone or an account number."""
+WITH_SERIAL = r"[0-9A-Za-z_]*[0-9]{3}[0-9A-Za-z_]*"
 LONGEST_DETAIL = 60
 """A judgement, in characters: a longer text is prose, whatever it mentions."""
 
@@ -48,7 +49,8 @@ def private_words(frame: pd.DataFrame, kinds: Mapping[str, Kind], reasons: Mappi
             values += [address for found in mentioning.str.findall(EMAIL) for address in found]
         elif name in reasons and frame[name].dtype.kind == "O":
             # Serial numbers come to a few stems, which keeps a million of them cheap.
-            values += frame[name].dropna().astype("str").str.replace(r"\w*\d{3}\w*", "", regex=True).unique().tolist()
+            values += frame[name].dropna().astype("str").str.replace(WITH_SERIAL, " ", regex=True).unique().tolist()
+            values += set("".join(CHINESE.findall("".join(frame[name].dropna())))) if name in texts else ()
     return sorted(set(_parts(values)))
 
 

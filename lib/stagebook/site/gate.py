@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from stagebook.display.aliases import HEADERS, is_person
-from stagebook.display.stand_ins import aliases_in, stand_ins_in, stem_in_words
+from stagebook.display.aliases import HEADERS, HIDDEN as HIDDEN_VALUE, is_person
+from stagebook.display.stand_ins import aliases_in, stand_ins_in, stem_in_words, worded
 from stagebook.display.words import quoted
 from stagebook.errors import InputError
 from stagebook.files import write_text
@@ -96,7 +96,7 @@ class Gate:
         def find(text: str) -> list[Found]:
             return apart(Found(*place, None) for place in (*stand_ins_in(text), *aliases_in(text, stems)))
 
-        return rewrite_outside_code(page, find)
+        return rewrite_outside_code(page, find).replace(HIDDEN_VALUE, worded(HIDDEN_VALUE))
 
     def check(self, name: str, texts: Iterable[str]) -> None:
         """Stop at the first private value or secret. The message quotes neither."""

@@ -22,8 +22,8 @@ def history_table(run: Path, root: Path) -> Html:
     """The `run` that is being published, then those that are kept beside it, the latest first."""
     manifest = read_json(run / MANIFEST)
     runs = Runs(Project(root), manifest["name"])
-    earlier = [number for number in reversed(runs.numbers()) if number != manifest["number"]]
-    folders = [run, *map(runs.folder, earlier[: manifest["keep"]])]
+    earlier = [number for number in reversed(runs.numbers()) if number != manifest.get("number")]
+    folders = [run, *map(runs.folder, earlier[: manifest.get("keep", 0)])]
     score = next(iter(read_json(run / "summary.json").get("headline", [])), "")
     header = [trc("history", "Run"), tr("Date (UTC)"), tr("Rows read"), trc("history", "Model")]
     header += [measure(score).title if score else "", tr("Against baseline"), tr("What changed")]

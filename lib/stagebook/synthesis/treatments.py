@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from stagebook.display.blocks import Note
+from stagebook.display.terms import kind_word
 from stagebook.display.words import count, names
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.params.section import Kind
@@ -13,7 +14,6 @@ from stagebook.synthesis.columns import Column, Invented, Labels
 from stagebook.synthesis.layout import Layout
 from stagebook.synthesis.plan import Plan
 from stagebook.synthesis.variables import Variable
-from stagebook.table.result import kind_name
 
 SORTS = {
     "names": N_("Made-up names."),
@@ -55,7 +55,7 @@ def describe(plan: Plan, kinds: Mapping[str, Kind], layout: Layout, chains: list
 
 def in_words(treatments: pd.DataFrame) -> Note:
     shown = {
-        tr("kind"): treatments["kind"].map(kind_name),
+        tr("kind"): treatments["kind"].map(kind_word),
         trc("synthetic", "treatment"): treatments["treatment"],
     }
     return Note(tr("This is how each column is made."), pd.DataFrame(shown).rename_axis(tr("column")))

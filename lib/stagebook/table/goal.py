@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.blocks import Result
+from stagebook.display.terms import task_word
 from stagebook.display.words import count, percent, quoted
 from stagebook.errors import InputError
 from stagebook.findings import Check, Finding
-from stagebook.language import N_, NC_, sentences, tr, trc
+from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.table.roles import Roles
 from stagebook.task import learns, task_named
@@ -55,10 +56,6 @@ REASONS = {
 }
 
 
-TASKS = (NC_("task", "classification"), NC_("task", "regression"), NC_("task", "forecasting"))
-"""Those that the parameters may give for a target."""
-
-
 @dataclass(frozen=True, repr=False)
 class Goal(Result):
     target: str | None
@@ -89,7 +86,7 @@ class Goal(Result):
             return tr(
                 "There is nothing to predict: this study looks for {what}.", what=tr(task_named(self.task).looks_for)
             )
-        said = tr(REASONS[self.reason], target=quoted(self.target), task=trc("task", self.task), levels=self.levels)
+        said = tr(REASONS[self.reason], target=quoted(self.target), task=task_word(self.task), levels=self.levels)
         unscored = tr("{rows} with no target cannot be scored.", rows=count(self.unlabelled, "row"))
         return sentences(said, unscored) if self.unlabelled else said
 

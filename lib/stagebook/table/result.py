@@ -9,22 +9,16 @@ import pandas as pd
 
 from stagebook.display import blocks
 from stagebook.display.labels import told_apart, width_of
+from stagebook.display.terms import kind_word
 from stagebook.display.words import count, listing, names, span
 from stagebook.findings import Check
-from stagebook.language import N_, NC_, noun, sentences, tr, trc, trn
+from stagebook.language import N_, noun, sentences, tr, trc, trn
 from stagebook.params.section import Kind
 from stagebook.params.source import SEPARATORS
 from stagebook.table.names import find_column
 from stagebook.table.odd_files import check_files
 from stagebook.table.reading import Reading, Spelling
 
-KIND_NAMES = {
-    "number": NC_("kind", "number"),
-    "category": NC_("kind", "category"),
-    "date": NC_("kind", "date"),
-    "text": NC_("kind", "text"),
-    "id": NC_("kind", "id"),
-}
 UNITS = (noun("row"), noun("column"), noun("value"), noun("sheet"), noun("table"))
 """Of a change."""
 ORDER_WORDS = {"day_first": N_("day first"), "month_first": N_("month first"), "year_first": N_("year first")}
@@ -160,7 +154,7 @@ class Table(blocks.Result):
         )
 
     def evidence(self) -> list[str]:
-        read = self.to_frame().assign(kind=lambda lines: lines["kind"].map(kind_name))
+        read = self.to_frame().assign(kind=lambda lines: lines["kind"].map(kind_word))
         read = read.rename(columns=tr).rename_axis(tr("column"))
         columns = blocks.fold(tr("How each column was read"), blocks.table(read, most=SHOWN_COLUMNS))
         found: list[str] = [blocks.table(self._ledger()), columns] if self.changes else [columns]
@@ -176,7 +170,7 @@ class Table(blocks.Result):
             facts = _describe(self.frame[name], spelling.kind)
             ends = [_end_in_words(facts[end]) for end in ("min", "max") if facts.get(end) is not None]
             how = _in_turn(_how_read(spelling), span(*ends) if ends else "")
-            lines.append((short, kind_name(spelling.kind), f"{facts['missing']:,}", f"{facts['distinct']:,}", how))
+            lines.append((short, kind_word(spelling.kind), f"{facts['missing']:,}", f"{facts['distinct']:,}", how))
         width = max(width_of(line[0]) for line in lines)
         grid = [
             f"{name}{_room(name, width)}  {kind}{_room(kind, 8)}  {_room(missing, 9)}{missing}  "
@@ -213,10 +207,6 @@ class Table(blocks.Result):
             columns = names(change.column for change in changes if change.column is not None)
             lines.append((count(sum(change.count for change in changes), unit), tr(what), columns))
         return pd.DataFrame(lines, columns=[tr("changed in reading"), trc("reading", "how"), trc("reading", "in")])
-
-
-def kind_name(kind: str) -> str:
-    return trc("kind", KIND_NAMES[kind])
 
 
 def kinds_in_words(tally: Mapping[Any, int]) -> str:
