@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import aliases_in_use
@@ -72,8 +73,8 @@ def headed_table(
     naming, formats = [key for key in NAMING if key in lines], dict(formats or {})
     short = short_names(lines[naming].head(most).stack().dropna(), 60) if naming else {}
     formats |= dict.fromkeys(naming, lambda name: short.get(name, number(None)))
-    figures = lines.head(most).filter(by_line).astype(float)
-    digits = [digits_in_column(line) for line in figures.to_numpy()]
+    figures = lines.head(most).filter(by_line).astype(float).replace([np.inf, -np.inf], np.nan)
+    digits = [digits_in_column([*line, *np.linspace(line.min(), line.max(), 5)]) for _, line in figures.iterrows()]
     for key, values in figures.items():  # positions stand in for the words, so that the column stays one of numbers
         lines[key], formats[str(key)] = range(len(lines)), list(map(number, values, digits)).__getitem__
     return table(lines.rename(columns=heading), {heading(key): how for key, how in formats.items()}, most=most)

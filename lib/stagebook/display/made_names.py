@@ -67,9 +67,20 @@ STEPS = {
     "rows": NC_("made name", "rows"),
     "unscaled": NC_("made name", "unscaled"),
     "chosen date parts": NC_("made name", "chosen date parts"),
-    r"(?P<method>\w+) scale": NC_("made name", "{method} scale"),
-    r"(?P<method>\w+) text": NC_("made name", "{method} text"),
-    r"(?P<method>\w+) encoding": NC_("made name", "{method} encoding"),
+    "standard scale": NC_("made name", "standard scale"),
+    "min_max scale": NC_("made name", "min_max scale"),
+    "max_abs scale": NC_("made name", "max_abs scale"),
+    "robust scale": NC_("made name", "robust scale"),
+    "log scale": NC_("made name", "log scale"),
+    "power scale": NC_("made name", "power scale"),
+    "unit_norm scale": NC_("made name", "unit_norm scale"),
+    "tfidf text": NC_("made name", "tfidf text"),
+    "hashing text": NC_("made name", "hashing text"),
+    "one_hot encoding": NC_("made name", "one_hot encoding"),
+    "dummy encoding": NC_("made name", "dummy encoding"),
+    "ordinal encoding": NC_("made name", "ordinal encoding"),
+    "target encoding": NC_("made name", "target encoding"),
+    "hashing encoding": NC_("made name", "hashing encoding"),
 }
 
 

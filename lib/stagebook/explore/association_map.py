@@ -18,7 +18,7 @@ from stagebook.language import tr
 MOST_MAPPED = 16
 """More would leave a cell too narrow for its number."""
 # In inches.
-ALL_CELLS = 2.9
+ALL_CELLS = 3.2
 LARGEST_CELL = 0.42
 LINE = 0.29
 CHARACTER = 0.062

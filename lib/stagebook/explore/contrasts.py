@@ -18,8 +18,10 @@ from stagebook.explore.wording import share
 from stagebook.language import N_, tr
 
 MOST_COLOURS = 4
-ACROSS, BESIDE_LABELS, UP = 36, 28, 20
+ACROSS, BESIDE_LABELS, UP = 36, 28, 14
 """The columns of text that a small panel's axes hold."""
+LONGEST_NAME = 36
+"""In columns of text, on an axis that holds less on two lines."""
 MEAN = N_("mean {column}")
 
 
@@ -36,14 +38,16 @@ class Plot:
         self.ax.set_ylabel(up, fontsize=SMALL, labelpad=2)
 
     def name(self, column: Column, width: int, template: str = "{column}") -> str:
-        """Over up to two lines."""
+        """Over a few lines."""
         width = int(width * self.room)
-        return wrapped([tr(template, column=short_names(self.among, 2 * width - 12)[column.name])], width, 4)[0]
+        return wrapped(
+            [tr(template, column=short_names(self.among, max(2 * width - 12, LONGEST_NAME))[column.name])], width, 8
+        )[0]
 
     def share_of(self, column: Column, level: int, width: int) -> str:
         width = int(width * self.room)
-        label = told_apart(column.labels, 2 * width - 14)[level]
-        return wrapped([tr("share {label}", label=quoted(label))], width, 4)[0]
+        label = told_apart(column.labels, max(2 * width - 14, LONGEST_NAME))[level]
+        return wrapped([tr("share {label}", label=quoted(label))], width, 8)[0]
 
     def label_rows(self, labels: Sequence[str]) -> None:
         label_rows(self.ax, labels, int(16 * self.room**2))

@@ -153,9 +153,7 @@ class MissingValues(Result):
         ax.set(xlim=(-0.5, MOST_PATTERNS - 0.5), ylim=(max(len(drawn), 1) - 0.4, -0.6))
         ax.tick_params(length=0, labelsize=SMALL, labeltop=True, labelbottom=False)
         ax.spines["bottom"].set_visible(False)
-        ax.set_title(
-            tr("Rows that lack just the marked columns"), loc="right", size=SMALL, weight="normal", color=theme.MUTED
-        )
+        ax.set_title(tr("Rows that lack just the marked columns"), size=SMALL, weight="normal", color=theme.MUTED)
         return ax
 
     def _alt(self) -> str:
@@ -169,7 +167,7 @@ class MissingValues(Result):
         )
 
     def _size(self) -> tuple[float, float]:
-        return 4.4, 0.55 + 0.25 * (self.rows > 9999) + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
+        return 4.8, 0.55 + 0.25 * (self.rows > 9999) + 0.2 * int(np.clip(np.count_nonzero(self.shares), 1, MOST_DRAWN))
 
 
 def find_gaps(frame: pd.DataFrame, kinds: Kinds = None, *, groups: Any = None) -> MissingValues:

@@ -30,7 +30,7 @@ def readable(described: pd.DataFrame) -> pd.DataFrame:
 def _line(line: pd.Series) -> list[str]:
     levels = line.drop([*COUNTS, SPREAD, LABEL], errors="ignore").dropna()
     figures = pd.to_numeric(levels[[not isinstance(one, datetime) for one in levels]], errors="coerce").astype(float)
-    digits, is_year = digits_in_column(figures, 4), are_years(figures.filter(["min", "max"]).to_numpy())
+    digits, is_year = digits_in_column(figures), are_years(figures.filter(["min", "max"]).to_numpy())
 
     def word(statistic: Any, value: Any) -> str:
         if pd.isna(value):

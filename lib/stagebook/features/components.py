@@ -107,7 +107,7 @@ class Components(Result):
         else:
             drawn = [ax.scatter(*self.points[rows].T, alpha=0.65, **_DOTS) for rows in groups.values()]
         if len(groups) > 1:
-            ax.legend(drawn, wrapped(groups, 20), fontsize=8, handletextpad=0.2, markerscale=1.5)
+            ax.legend(drawn, wrapped(groups, 20), fontsize=8, handletextpad=0.2, markerscale=1.5, frameon=True)
         return ax
 
     def _groups(self) -> dict[str, np.ndarray]:

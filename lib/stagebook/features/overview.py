@@ -21,7 +21,7 @@ from stagebook.features.numbers import Scaled
 from stagebook.features.purposes import purpose_of
 from stagebook.features.select import Selector
 from stagebook.features.text import TfidfEncoder
-from stagebook.language import sentences, tr
+from stagebook.language import sentences, tr, trc
 from stagebook.privacy.vocabulary import aliased_feature, shown_feature
 from stagebook.splitting.metadata import as_labels
 
@@ -58,7 +58,9 @@ class PipelineDrawing(Result):
     def shown(self, feature: str) -> str:
         """As `shown_feature`, which cannot tell a text's word from a date's part, or a range from a label."""
         name = aliased_feature(feature)
-        if any(name.rpartition(": ")[0] in step.terms_ for step in self.steps(TfidfEncoder)):
+        branches = (branch for encode in self.steps(ColumnTransformer) for _, branch, _ in encode.transformers_)
+        texts = (step for branch in branches for _, step in steps_of(branch) if isinstance(step, TfidfEncoder))
+        if any(name.rpartition(": ")[0] in getattr(step, "terms_", ()) for step in texts):
             return name
         column, _, label = name.rpartition("=")
         return f"{column}={shown_bin(label)}" if self.is_binned(column) else made_name(name)
@@ -103,10 +105,12 @@ def _step(name: str, step: Any) -> str:
         if made.stop > made.start:
             taken = step.feature_names_in_[columns] if isinstance(columns, slice) else np.atleast_1d(columns)
             parts = [part for at, (_, part) in enumerate(steps_of(branch)) if not (at and isinstance(part, Scaled))]
-            titles = listing(short_names(map(shown_feature, taken), 32).values(), 6)
+            titles = trc(
+                "aside", "({columns})", columns=listing(short_names(map(shown_feature, taken), 40).values(), 6)
+            )
             branches.append(
                 f"<li><strong>{markup(shown_step(title))}</strong> "
-                f'<small class="aside">({markup(titles)})</small><br>'
+                f'<small class="aside">{markup(titles)}</small><br>'
                 f"{' '.join(map(_explained, parts))} "
                 f"<em>{count(len(taken), 'column')} → {count(made.stop - made.start, 'feature')}</em></li>"
             )

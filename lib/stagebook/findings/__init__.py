@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from stagebook.display.blocks import Html, Result, fold, markup
-from stagebook.display.words import count, listing
+from stagebook.display.words import count
 from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
-from stagebook.language import language, sentences, tr
+from stagebook.language import language, sentences, tr, trc
 from stagebook.registry import tasks
 
 __all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld", "withholding"]
@@ -114,7 +114,10 @@ class Checks(Result):
 
     def sentence(self) -> str:
         passed = [codes()[check.code].clear for check in self.checks if not check.findings and not check.skipped]
-        return tr("The checks found {nothing}.", nothing=listing(passed, most=20)) if passed else ""
+        if len(passed) < 2:
+            return tr("The checks found {nothing}.", nothing=passed[0]) if passed else ""
+        others = trc("between a list's items", ", ").join(passed[:-1])
+        return tr("The checks found {nothing} and {last}.", nothing=others, last=passed[-1])
 
     def evidence(self) -> list[str]:
         cards = [_card(finding) for finding in self.findings]

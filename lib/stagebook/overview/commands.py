@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stagebook.language import ENGLISH
-from stagebook.params.schema import Columns, Params, study_name_from
+from stagebook.params.schema import LONGEST_NAME, Columns, Params, study_name_from
 from stagebook.table.names import match_names
 
 PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
@@ -16,6 +16,8 @@ PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 PLAIN_VALUE = re.compile(r"(?!null$)\w([\w .-]*\w)?")
 """What `--set` takes as typed."""
 LONGEST_STEM = 30
+SUFFIX_KEPT = LONGEST_NAME - LONGEST_STEM - 1
+"""Suffixes that begin with so many equal characters may give two studies one name."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from stagebook.findings import Checks
 from stagebook.forecasting.columns import assign_columns
 from stagebook.forecasting.preparation.timeline import make_timeline
 from stagebook.language import N_, sentences, tr
-from stagebook.overview.commands import Commands
+from stagebook.overview.commands import SUFFIX_KEPT, Commands
 from stagebook.overview.layout import COUNTED_TWICE, Layout
 from stagebook.overview.relations import Highlights, original
 from stagebook.overview.values import placeholders
@@ -202,7 +202,10 @@ class Adviser:
                     tr("How well can {name} be predicted?", name=quoted(name)),
                     self._reason(name in named, closest, tied),
                 )
-                yield self._suggestion(task, name, name, question, reason, ignore=tied)
+                is_alike = any(other[:SUFFIX_KEPT] == name[:SUFFIX_KEPT] for other in taken[:-1])
+                yield self._suggestion(
+                    task, name, f"{len(taken)}-{name}" if is_alike else name, question, reason, ignore=tied
+                )
 
     def _with_leaks(self, target: str, task: str, tied: list[str]) -> list[str]:
         """Adds the columns over which the study would withhold its verdict: the target itself, if it is censored."""

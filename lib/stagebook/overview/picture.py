@@ -72,7 +72,7 @@ def _relation(ax: Axes, told: Relation, layout: Layout, highlights: Highlights) 
         draw_contrast(Plot(ax, [first.name, second.name], ROOM), first, second.with_positive_last())
         title = tr("How does {outcome} go with {by}?", outcome=quoted(outcome), by=quoted(by))
     if ax.collections:
-        ax.figure.supxlabel(tr("The shaded part holds the middle half of the rows."), color=theme.MUTED)
+        ax.figure.supxlabel(tr("Shaded: the middle half of the rows, around their median."), color=theme.MUTED)
     elif ax.lines:
         ax.figure.supxlabel(tr("The dotted line is the share among all rows."), color=theme.MUTED)
     return title
