@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stagebook.language import speaking
 from stagebook.synthesis import fidelity, usefulness
 from stagebook.synthesis.closeness import measure_closeness
 
@@ -111,3 +112,11 @@ def test_a_change_reaches_no_further_than_its_two_scores_allow():
     found = usefulness.by_plain_model(made, train, sealed, KINDS | {"y": "category"}, "y")
     change, after, before = (side["roc_auc"] for side in (found.changes, found.synthetic, found.real))
     assert after.low - 1 <= change.low <= change.value <= change.high <= 1 - before.low
+
+
+def test_a_shift_is_told_and_drawn_in_chinese():
+    train = pd.DataFrame({"年龄": np.arange(200.0)})
+    with speaking("zh"):
+        found = compare_distributions(train + 100, train, {"年龄": "number"})
+        assert found.sentence().startswith("合成数据与训练数据在“年龄”上存在差异。")
+        assert 'alt="训练数据与合成数据的对比条形图。' in found._repr_html_()
