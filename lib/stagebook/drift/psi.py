@@ -40,7 +40,7 @@ class Psi:
     @classmethod
     def of_counts(cls, labels: Sequence[str], old: np.ndarray, new: np.ndarray) -> Self:
         used = np.flatnonzero(old + new)
-        return cls([labels[at] for at in used], old[used], new[used])
+        return cls([labels[at] for at in used.tolist()], old[used], new[used])
 
     @classmethod
     def of(cls, name: str, bins: BinCounts, counts: np.ndarray) -> Self:
