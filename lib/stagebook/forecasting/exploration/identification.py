@@ -189,8 +189,8 @@ class ArimaDesign:
                     "ARIMA was given other orders than those that the next stage would receive. Give it design.order "
                     "and design.seasonal_order again, and set them in the cell above:\n\n"
                     "    order, seasonal_order = {order}, {seasonal}",
-                    order={p, self._orders.d, q},
-                    seasonal={P, self._orders.D, Q},
+                    order=(p, self._orders.d, q),
+                    seasonal=(P, self._orders.D, Q),
                 )
             )
         with warnings.catch_warnings(action="ignore"):  # a standard error may be undefined
