@@ -117,6 +117,6 @@ def test_a_change_reaches_no_further_than_its_two_scores_allow():
 def test_a_shift_is_told_and_drawn_in_chinese():
     train = pd.DataFrame({"年龄": np.arange(200.0)})
     with speaking("zh"):
-        found = compare_distributions(train + 100, train, {"年龄": "number"})
+        found = fidelity.compare_distributions(train + 100, train, {"年龄": "number"})
         assert found.sentence().startswith("合成数据与训练数据在“年龄”上存在差异。")
         assert 'alt="训练数据与合成数据的对比条形图。' in found._repr_html_()
