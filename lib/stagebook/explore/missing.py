@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
 from stagebook.display import theme
-from stagebook.display.blocks import Result, fold
+from stagebook.display.blocks import Formats, Result, fold
 from stagebook.display.figures import canvas, gallery, gallery_of, panel
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.labels import width_of
@@ -123,7 +123,7 @@ class MissingValues(Result):
             return []
         leads = list(self._leads().head(PANELS).iterrows())
         lines = self.to_frame().dropna(axis=1, how="all")
-        formats = {**FORMATS, "verdict": partial(trc, "gaps")}
+        formats: Formats = {**FORMATS, "verdict": partial(trc, "gaps")}
         together = np.count_nonzero(self.shares) > 1
         return [
             gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",

@@ -150,7 +150,7 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
             values = encoder.transform(given) if isinstance(encoder, Scaled | GroupedTargetEncoder | Ordinal) else None
             blocks = [None] * len(columns) if values is None else np.hsplit(np.asarray(values), len(columns))
             for name, block in zip(columns, blocks, strict=True):
-                word = shown_bin if drawing.is_binned(name) else str
+                word: Callable[[str], str] = shown_bin if drawing.is_binned(name) else str
                 word = shown_part if isinstance(encoder, CalendarParts | GroupedTargetEncoder) else word
                 outcome = _outcome(encoder, given[name], block, made[name], word)
                 lines.append((shown_feature(name), label, len(made[name]), outcome))

@@ -28,7 +28,7 @@ from stagebook.overview.relations import Highlights
 SIZE = (7.5, 3.3)
 TYPE_SIZE = 12
 """A phone shows the figure at half its size."""
-ROOM = 1.4
+ROOM = 1.6
 LABEL_WIDTH = 32
 FEWEST_ROWS = 20
 """A histogram of fewer would show single rows."""
@@ -111,7 +111,7 @@ def _gaps(ax: Axes, rows: pd.DataFrame) -> str:
     bars = ax.barh(range(len(shares)), shares, 0.7, color=theme.ACCENT)
     ax.bar_label(bars, list(map(share, shares)), padding=3, color=theme.MUTED)
     label_rows(ax, shares.index.tolist(), LABEL_WIDTH)
-    ax.set(xlim=(0, 1.15 * shares.max()), xlabel=tr("share of the rows that lack a value"))
+    ax.set(xlim=(0, 1.15 * shares.max()), ylim=(len(shares), -1), xlabel=tr("share of the rows that lack a value"))
     percent_ticks(ax.xaxis)
     columns = listing(tr("{label} ({share})", label=quoted(name), share=share(part)) for name, part in shares.items())
     ax.figure.set_label(tr("There are gaps in {columns}.", columns=columns))
