@@ -1,5 +1,7 @@
 """What is said of curves, segments, mistakes and the incumbent."""
 
+import base64
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,11 +9,12 @@ import pandas as pd
 import pytest
 
 from simulated import calibrated_outcome, features, labels, noise
+from stagebook.language import speaking
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.dependence import partial_dependence
 from stagebook.supervised.evaluation.errors import study_errors
 from stagebook.supervised.evaluation.incumbent import against_incumbent
-from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
+from stagebook.supervised.evaluation.segments import parts_of, scores_by, weakest_segments
 
 SHOPS = np.repeat([f"s{number}" for number in range(31)], [*range(70, 40, -1), 6])
 X = features(len(SHOPS)).assign(shop=SHOPS, flag=(np.arange(len(SHOPS)) < 25) * 1.0)
@@ -94,3 +97,32 @@ def test_an_incumbents_score_is_judged_by_its_ranking_and_few_rows_cannot_tell()
     few = pd.Series(outcome.truth.to_numpy(), name="rule").where(np.arange(2000) < 4)
     rival = against_incumbent(outcome, few)
     assert rival.conclusion == "cannot_tell" and "leaves out 1,996 test rows" in rival.sentence()
+
+
+LOANS = ["贷款发放后十二个月内出现逾期的客户", "贷款发放后十二个月内正常还款的客户"]
+
+
+def figure_texts(html):
+    svg = base64.b64decode(re.search(r"base64,([^\"]+)", html)[1]).decode()
+    return "".join(re.findall(r"<text[^>]*>([^<]+)<", svg))
+
+
+@pytest.mark.parametrize("classes", [LOANS, [*LOANS, "贷款发放后十二个月内提前结清的客户"]])
+def test_long_classes_stay_apart_in_the_confusion_matrix(classes):
+    outcome = Outcome(labels(classes * 5), np.tile(np.eye(len(classes)), (5, 1)), tuple(classes))
+    with speaking("zh"):
+        drawn = figure_texts(study_errors(outcome).evidence()[0])
+    assert all(label in drawn for label in classes) and "混淆矩阵" in drawn
+
+
+def test_long_labels_and_close_numbers_make_parts_of_their_own():
+    long = pd.Series([f"{'a' * 30} {middle} {'z' * 30}" for middle in ("income", "outlay")] * 5, name="kind")
+    assert parts_of(long, long).nunique() == 2
+    close = pd.Series(42 + np.arange(101) / 1e4, name="level")
+    assert parts_of(close, close).iloc[30] == "over 42.002, up to 42.005"
+
+
+def test_a_users_label_is_not_taken_for_a_stand_in():
+    values = pd.Series(["其他"] * 5 + ["缺失"] * 5 + ["稀有", None], name="职业")
+    with speaking("zh"):
+        assert list(parts_of(values, values).unique()) == ["其他", "缺失", "（其余类别）", "（缺失）"]

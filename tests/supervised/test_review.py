@@ -106,16 +106,16 @@ def test_each_groups_rates_match_a_count_by_hand():
 def test_a_share_flagged_that_follows_the_base_rate_is_said_to():
     (finding,) = counted(f=(160, 40, 20, 180), m=(32, 8, 36, 324)).check.findings
     assert finding.columns == ("sex",) and finding.message == (
-        "The model's decisions on the test rows differ clearly by “sex”. It flags 45.0% of the rows as “yes” where "
-        "“sex” is “f”, and 17.0% where it is “m”. In truth 50.0% and 10.0% of them are “yes”, which may account for "
-        "some or all of that gap."
+        "Which test rows the model flags as “yes” differs clearly by “sex”. The share flagged is 45.0% for “f” and "
+        "17.0% for “m”. Their true rates are 50.0% and 10.0%, which may account for some or all of that gap."
     )
 
 
 def test_more_false_alarms_at_the_same_base_rate_are_found():
     message = counted(f=(80, 20, 90, 210), m=(80, 20, 15, 285)).check.findings[0].message
-    assert "no higher base rate" in message and "wrongly flags 30.0% where “sex” is “f”, and 5.0%" in message
-    assert "it finds" not in message
+    assert "no higher true rate" in message and "(false-positive rate) is 30.0% for “f” and 5.0% for “m”" in message
+    assert "recall" not in message
+    assert "account for some of" in counted(f=(88, 22, 87, 203), m=(80, 20, 15, 285)).sentence()
 
 
 def test_no_disparity_is_said_only_where_one_could_have_been_found():

@@ -12,6 +12,7 @@ from sklearn.preprocessing import scale
 from stagebook.compute.fitting import quietly
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
+from stagebook.display.made_names import made_name
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.language import N_, tr
 from stagebook.params.section import Kind
@@ -38,7 +39,7 @@ class Design:
     """How pages name the terms whose names hold a word of ours."""
 
     def titled(self, terms: Iterable[str]) -> list[str]:
-        return [self.titles.get(term, term) for term in terms]
+        return [self.titles.get(term) or made_name(term) for term in terms]
 
 
 def count_terms(cleaned: pd.DataFrame, kinds: dict[str, Kind]) -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ SQUARE = (2.9, 2.75)
 MOST_CLASSES_DRAWN = 12
 MOST_CURVES = 6
 MOST_POINTS = 1500
-LEGEND_WIDTH = 38
+LEGEND_WIDTH, SHORT_LABEL = 38, 12
 LETTER_WIDTH, LINE_HEIGHT = 0.075, 0.16
 """In inches, of a tick's type."""
 CURVES = {
@@ -106,16 +106,17 @@ class Confusion(Result):
         counts = self._as_shown()
         largest = counts.index.isin(counts.sum(axis=1).nlargest(MOST_CLASSES_DRAWN).index)
         shown = counts.loc[largest, largest]
-        beside, under, size = _matrix_labels(list(shown.index))
-        ax = panel(sentences(tr("Confusion matrix."), self.sentence()), size)
+        labels = _matrix_labels(list(map(str, shown.index)))
+        ax = panel(sentences(tr("Confusion matrix."), self.sentence()), labels.size)
         shares = shown.div(counts.sum(axis=1)[largest].clip(lower=1), axis=0).to_numpy()
         ax.pcolormesh(shares, cmap=SHADES, vmin=0, vmax=1.6, edgecolor="white", linewidth=1.5)
         for (line, column), rows in np.ndenumerate(shown.to_numpy()):
             colour = "white" if shares[line, column] > 0.5 else theme.INK
             ax.text(column + 0.5, line + 0.5, f"{rows:,}", ha="center", va="center", color=colour, fontsize=9)
         ticks = np.arange(len(shown)) + 0.5
-        ax.set_xticks(ticks, under)
-        ax.set_yticks(ticks, beside)
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if labels.is_slanted else {}
+        ax.set_xticks(ticks, labels.under, **slant)
+        ax.set_yticks(ticks, labels.beside)
         title = (
             tr("Confusion matrix")
             if largest.all()
@@ -131,7 +132,8 @@ class Confusion(Result):
         areas = {label: PER_CLASS[name](self.outcome, self.outcome.classes.index(label)).value for label in labels}
         said = [tr("{area:.3f} for {label}", area=area, label=shown_class(label)) for label, area in areas.items()]
         entries = wrapped(map(shown_class, labels), LEGEND_WIDTH)
-        below = LINE_HEIGHT * sum(1 + entry.count("\n") for entry in entries)
+        abreast = 2 if _widest(entries) <= SHORT_LABEL else 1
+        below = LINE_HEIGHT * sum(1 + entry.count("\n") for entry in entries[::abreast])
         alt = tr("{title}, with area {areas}", title=title, areas=listing(said, MOST_CURVES))
         ax = panel(alt, (SQUARE[0], SQUARE[1] + below))
         steps = "default" if name == "roc_auc" else "steps-post"
@@ -140,21 +142,37 @@ class Confusion(Result):
             share = np.average(self.outcome.truth == labels[0], weights=self.outcome.weights)
             guess = [0, 1] if name == "roc_auc" else [share] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
-        ax.figure.legend(lines, [*entries, model_name(BASELINE)][: len(lines)], **LEGEND | {"handlelength": 1.5})
+        ax.figure.legend(
+            lines,
+            [*entries, model_name(BASELINE)][: len(lines)],
+            ncols=abreast,
+            **LEGEND | {"handlelength": 1.5, "labelspacing": 0.35},
+        )
         ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         return ax
 
 
-def _matrix_labels(classes: list[str]) -> tuple[list[str], list[str], tuple[float, float]]:
-    """For its lines and its columns, and the size that they need. Labels that no column holds get a letter each."""
-    cell = max(0.36, 2.1 / len(classes))
-    room = int(cell / LETTER_WIDTH) - 1
-    beside = under = wrapped(classes, room, 3)
-    if _widest(under) > room or (room < 8 and any(width_of(label) > room for label in map(str, classes))):
+class _Labels(NamedTuple):
+    """Of a confusion matrix's lines and columns, with the size of the figure that they need."""
+
+    beside: list[str]
+    under: list[str]
+    is_slanted: bool
+    size: tuple[float, float]
+
+
+def _matrix_labels(classes: list[str]) -> _Labels:
+    """Labels that are wider than a column are wrapped, or slanted if they are short, or else given a letter each."""
+    cell = max(0.36, 2.0 / len(classes))
+    room, widest = int(cell / LETTER_WIDTH) - 1, _widest(classes)
+    beside = under = wrapped(classes, max(room, SHORT_LABEL), 4)
+    is_slanted = room < widest <= SHORT_LABEL
+    if not is_slanted and _widest(under) > room:
         under = list(ascii_uppercase[: len(classes)])
-        beside = [f"{label}  {letter}" for label, letter in zip(wrapped(classes, 20), under, strict=True)]
-    side, lines = cell * len(classes), max(1 + label.count("\n") for label in under)
-    return beside, under, (side + 0.4 + LETTER_WIDTH * _widest(beside), side + 0.5 + LINE_HEIGHT * lines)
+        beside = [f"{label} ({letter})" for label, letter in zip(wrapped(classes, 24), under, strict=True)]
+    below = 0.7 * LETTER_WIDTH * widest if is_slanted else LINE_HEIGHT * max(1 + one.count("\n") for one in under)
+    side = cell * len(classes)
+    return _Labels(beside, under, is_slanted, (side + 0.4 + LETTER_WIDTH * _widest(beside), side + 0.5 + below))
 
 
 def _widest(labels: list[str]) -> int:

@@ -34,22 +34,20 @@ WORTH_FINDING = 0.1
 """A comparison that could miss a gap of this size cannot tell. A judgement."""
 
 RATES = {"flagged": N_("Share flagged"), "false_positive_rate": N_("False-positive rate"), "recall": N_("Recall")}
-CLEAR = N_("The model's decisions on the test rows differ clearly by {column}.")
+CLEAR = N_("Which test rows the model flags as {label} differs clearly by {column}.")
 GAPS = {
-    "flagged": N_("It flags {high} of the rows as {label} where {column} is {first}, and {low} where it is {second}."),
+    "flagged": N_("The share flagged is {high} for {first} and {low} for {second}."),
     "false_positive_rate": N_(
-        "Of the rows that are not {label}, it wrongly flags {high} where {column} is {first}, and {low} where it is "
-        "{second}."
+        "The share wrongly flagged (false-positive rate) is {high} for {first} and {low} for {second}."
     ),
-    "recall": N_(
-        "Of the rows that are {label}, it finds {high} where {column} is {first}, and {low} where it is {second}."
-    ),
+    "recall": N_("The share found (recall) is {high} for {first} and {low} for {second}."),
 }
 BASE_RATES = {
-    True: N_("In truth {high} and {low} of them are {label}, which may account for some or all of that gap."),
-    False: N_("In truth {high} and {low} of them are {label}, so the test shows no higher base rate behind that gap."),
+    "all": N_("Their true rates are {high} and {low}, which may account for some or all of that gap."),
+    "some": N_("Their true rates are {high} and {low}, which may account for some of that gap."),
+    "none": N_("Their true rates are {high} and {low}, so the test shows no higher true rate behind that gap."),
 }
-"""By whether the group that is flagged more often has the higher base rate."""
+"""By how much of a gap in the share flagged they can explain: not all, where the mistakes clearly differ too."""
 TOO_FEW = N_("By {column}, too few groups have enough independent test rows for a comparison.")
 NONE_CLEAR = N_("By {column}, no rate differs clearly between the groups compared.")
 SLIGHT = N_("By {column}, some rates differ beyond chance, but by less than a fifth or by less than a point.")
@@ -57,7 +55,7 @@ RULED_OUT = N_("The test rules out a gap of more than {points} points between th
 NOT_RULED_OUT = N_("A gap of up to {points} points is not ruled out.")
 PARTLY = N_("Some groups have too few independent test rows to be compared in every rate.")
 ABOUT_TABLE = N_(
-    "On the test rows, with 95% intervals. A row is flagged when the model calls it {label}. The base rate is the "
+    "On the test rows, with 95% intervals. A row is flagged when the model calls it {label}. The true rate is the "
     "share that truly is. The false-positive rate is the share flagged among the rows that are not, and recall that "
     "among those that are. A rate from under {fewest} rows is not shown."
 )
@@ -136,9 +134,8 @@ class GroupRates(Result):
 
     @property
     def check(self) -> Check:
-        disparate = [column for column, gaps in self._gaps.items() if any(gap.is_disparity for gap in gaps)]
-        if disparate:
-            return Check("disparity", tuple(Finding("disparity", (name,), self._verdict(name)) for name in disparate))
+        if found := [Finding("disparity", (name,), self._verdict(name)) for name in self.groups if self._clear(name)]:
+            return Check("disparity", tuple(found))
         unsure = [name for name in self.groups if self._is_partial(name) or self._largest(name) > WORTH_FINDING]
         return Check("disparity", skipped=sentences(*map(self._verdict, unsure)), was_tried=True)
 
@@ -151,26 +148,26 @@ class GroupRates(Result):
         return {"group_rates": rates, "group_cards": [asdict(card) for card in self._cards]}
 
     def sentence(self) -> str:
-        return sentences(*map(self._verdict, self.groups))
+        return self._verdict(next(iter(self.groups)))
 
     def evidence(self) -> list[str]:
-        tables = [
-            grid(card.header, [[ranged(*cell) for cell in line] for line in card.lines], [False, *[True] * 5])
-            for card in self._cards
-            if card.lines
-        ]
-        return [*tables, aside(self._cards[-1].note)] if tables else []
+        parts = []
+        for column, card in zip(self.groups, self._cards, strict=True):
+            lines = [[ranged(*cell) for cell in line] for line in card.lines]
+            parts += [self._verdict(column), grid(card.header, lines, [False, *[True] * 5]) if lines else ""]
+        return [*parts[1:], aside(self._cards[-1].note)]
 
     @cached_property
     def _cards(self) -> list[Card]:
-        header = [tr("Rows"), tr("Base rate"), *map(tr, RATES.values())]
+        """A disparity is not repeated in them, since the card shows it as a finding."""
+        header = [tr("Rows"), tr("True rate"), *map(tr, RATES.values())]
         about = tr(ABOUT_TABLE, label=self.label, fewest=FEWEST_NAMED)
         return [
             Card(
                 tr("How do its decisions fall by {column}?", column=quoted(column)),
                 [column, *header],
                 [_line(group) for group in groups],
-                [self._verdict(column)],
+                [] if self._clear(column) else [self._verdict(column)],
                 about if column == list(self.groups)[-1] else "",
             )
             for column, groups in self.groups.items()
@@ -180,10 +177,8 @@ class GroupRates(Result):
         gaps, name = self._gaps[column], quoted(column)
         if not gaps:
             return tr(TOO_FEW, column=name)
-        if clear := [gap for gap in gaps if gap.is_disparity]:
-            by_rate = ([gap for gap in clear if gap.rate == rate] for rate in RATES)
-            surest = (max(some, key=lambda gap: gap.least) for some in by_rate if some)
-            return sentences(tr(CLEAR, column=name), *(self._in_words(gap, name) for gap in surest))
+        if clear := self._clear(column):
+            return sentences(tr(CLEAR, label=self.label, column=name), *(_in_words(gap, clear) for gap in clear))
         largest = self._largest(column)
         return sentences(
             tr(SLIGHT if any(gap.least > 0 for gap in gaps) else NONE_CLEAR, column=name),
@@ -191,15 +186,10 @@ class GroupRates(Result):
             tr(PARTLY) if self._is_partial(column) else "",
         )
 
-    def _in_words(self, gap: Gap, column: str) -> str:
-        high, low = (percent(value, 1) for value in gap.values)
-        groups = {"column": column, "first": quoted(gap.first.name), "second": quoted(gap.second.name)}
-        said = tr(GAPS[gap.rate], high=high, low=low, label=self.label, **groups)
-        if gap.rate != "flagged":
-            return said
-        first, second = gap.first.base_rate.value, gap.second.base_rate.value
-        truth = tr(BASE_RATES[first > second], high=percent(first, 1), low=percent(second, 1), label=self.label)
-        return sentences(said, truth)
+    def _clear(self, column: str) -> list[Gap]:
+        """The surest disparity in each rate that has one."""
+        by_rate = ([gap for gap in self._gaps[column] if gap.rate == rate and gap.is_disparity] for rate in RATES)
+        return [max(some, key=lambda gap: gap.least) for some in by_rate if some]
 
     def _largest(self, column: str) -> float:
         """The largest gap that is not ruled out."""
@@ -255,6 +245,17 @@ def _gaps_in(groups: list[Group], rate: str, tail: float) -> Iterator[Gap]:
         gap = values[one] - values[other]
         least, most = gap - math.hypot(wide[one][0], wide[other][1]), gap + math.hypot(usual[one][1], usual[other][0])
         yield Gap(rate, groups[one], groups[other], least, most)
+
+
+def _in_words(gap: Gap, among: list[Gap]) -> str:
+    high, low = (percent(value, 1) for value in gap.values)
+    said = tr(GAPS[gap.rate], high=high, low=low, first=quoted(gap.first.name), second=quoted(gap.second.name))
+    if gap.rate != "flagged":
+        return said
+    first, second = gap.first.base_rate.value, gap.second.base_rate.value
+    mistakes_differ = any(other.first is gap.first and other.second is gap.second for other in among[1:])
+    explained = "none" if first <= second else "some" if mistakes_differ else "all"
+    return sentences(said, tr(BASE_RATES[explained], high=percent(first, 1), low=percent(second, 1)))
 
 
 def _line(group: Group) -> list[list[str]]:

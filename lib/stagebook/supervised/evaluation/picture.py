@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
@@ -18,7 +17,7 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.bands import ScoreBands, cut_into_bands
 
 SIZE = (7.5, 3.2)
-TYPE_SIZE = 12
+TYPE_SIZE = 13
 """A phone shows the figure at half its size."""
 MOST_CLASSES = 8
 LEGEND: dict[str, Any] = {"fontsize": TYPE_SIZE, "handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
@@ -69,7 +68,7 @@ def _classes_found(test: Outcome) -> dict[str, str] | None:
     said = [tr("{share} of {label}", share=percent(one.value), label=quoted(name)) for name, one in found.items()]
     ax = panel(
         tr("On the test rows, the model recognises {shares}.", shares=listing(said, len(said))),
-        (SIZE[0], 1 + 0.45 * len(found)),
+        (SIZE[0], 1 + 0.48 * len(found)),
     )
     values, lows, highs = np.array([list(vars(one).values()) for one in found.values()]).T
     places = np.arange(len(found))
@@ -77,7 +76,7 @@ def _classes_found(test: Outcome) -> dict[str, str] | None:
     ax.hlines(places, lows, highs, color=theme.ACCENT, linewidth=2)
     for place, value in zip(places, values, strict=True):
         ax.text(1.02, place, percent(value), va="center", size=TYPE_SIZE)
-    ax.set_yticks(places, wrapped(found, 22))
+    ax.set_yticks(places, wrapped(found, 28))
     ax.set_xticks(ticks := np.linspace(0, 1, 5), [percent(tick) for tick in ticks])
     ax.set(xlim=(0, 1.13), ylim=(len(found) - 0.5, -0.5), xlabel=tr("Test rows given their class, with 95% intervals"))
     ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
@@ -111,9 +110,7 @@ def _amounts_by_band(test: Outcome) -> dict[str, str] | None:
     ax.plot(places, predicted, "_-", color=theme.CONTRAST, markersize=16, mew=2, lw=1, label=tr("Mean prediction"))
     ax.plot(places, actual, "o", color=theme.ACCENT, markersize=7, label=tr("True mean"))
     ax.bar(places, highs - lows, 0.5, lows, color=LIGHT, alpha=0.6, label=tr("Middle 80% of true values"))
-    bottom, top = ax.get_ylim()
-    ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(bottom, top) if bottom <= tick <= top]
-    ax.set_yticks(ticks, numbers(round(tick, 12) for tick in ticks))
+    ax.locator_params(axis="y", nbins=7)
     ax.set(xticks=[], xlabel=tr("Test rows in {bands} bands, from low predictions to high", bands=len(lines)))
     ax.grid(axis="y")
     ax.figure.legend(loc="outside upper left", ncols=3, **LEGEND)

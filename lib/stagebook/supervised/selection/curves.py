@@ -130,7 +130,7 @@ class FitCurves(Result):
         return tr("The model finds little even in rows that it has seen: the columns say little, or it is too rigid.")
 
     def evidence(self) -> list[str]:
-        panels = [self._panel(self.learning, tr("Learning curve"), tr("Training rows"))]
+        panels = [self._panel(self.learning, tr("Learning curve"), trc("how many", "Training rows"))]
         if not self.flexibility.empty:
             across = tr("{setting} (more flexible →)", setting=self.flexibility.index.name)
             panels.append(self._panel(self.flexibility, tr("Validation curve"), across))
