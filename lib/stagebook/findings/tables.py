@@ -92,8 +92,8 @@ CODES = {
         "repeats a few of its keys, or two joins multiply each other's rows before a sum.",
         "Those rows count several times, in the study and in any sum or count that the query takes.",
         N_(
-            "Leave one row for each key in the joined table, add the rest of the key to the join, or roll that table up "
-            "first."
+            "Leave one row for each key in the joined table, add the rest of the key to the join, or roll that table "
+            "up first."
         ),
         N_("no join that repeats rows"),
     ),
@@ -116,7 +116,8 @@ CODES = {
         "reach no row of the result.",
         "The study describes only the rest, and new rows like those get no prediction.",
         N_(
-            "If that is not meant, write left join, and put any condition on the joined table in the join, not in where."
+            "If that is not meant, write left join, and put any condition on the joined table in the join, "
+            "not in where."
         ),
         N_("few rows left out by the query"),
     ),
