@@ -148,7 +148,7 @@ def _chart_openings() -> str:
     openings = []
     for code in LANGUAGES:
         with speaking(code):
-            openings += [tr("Chart: {labels}").partition("{")[0], tr("Chart: unlabelled")]
+            openings.append(tr("Chart: {labels}").partition("{")[0])
     return "|".join(re.escape(html.escape(opening)) for opening in openings)
 
 

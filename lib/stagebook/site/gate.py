@@ -131,7 +131,7 @@ class Gate:
         return page
 
     def _worded_stems(self) -> dict[str, str]:
-        stems = {}
+        stems: dict[str, str] = {}
         for column in self.values.columns:
             if column.name == HEADERS:
                 stems |= {stem: stem_in_words(stem, None) for stem in column.stems if is_person(f"{stem} 1")}
