@@ -20,3 +20,8 @@ def test_reading_is_told_in_chinese_and_its_keys_stay(tmp_path):
         with pytest.raises(InputError, match=r"找不到文件 b\.csv。"):
             read_table(Source(path="b.csv"), root=tmp_path)
     assert (table.changes, table.reading) == (english.changes, english.reading)
+
+
+def test_a_full_width_comma_in_a_lone_header_is_no_separator(tmp_path):
+    (tmp_path / "a.csv").write_text("收入（元，税后）\n5200\n6100\n4800\n", encoding="utf-8")
+    assert read_table(Source(path="a.csv"), root=tmp_path).frame.shape == (3, 1)

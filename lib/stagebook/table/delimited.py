@@ -118,8 +118,8 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     first = next(cells for cells in rows if len(cells) == usual)
     is_headless = len(rows[0]) == 1 and not any(mark in rows[0][0] for mark in "#:") and is_value(first[-1])
     is_headless &= usual == 2 or is_value(first[0])  # as where one column's 1,234,567 is cut up
-    if separator == "，" and (len(widths) > 1 or len(rows[0]) != usual):
-        return 0, 0  # it is far more often a comma in a sentence
+    if separator == "，" and (len(widths) > 1 or len(rows[0]) != usual or 2 * widths[usual] <= len(rows)):
+        return 0, 0  # it is far more often a comma in a sentence or a name
     share = (widths[usual] + widths.total()) / 2 / len(rows)
     if is_headless:
         share /= 2
