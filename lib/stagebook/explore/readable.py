@@ -18,10 +18,9 @@ LEVELS = (NC_("describe", "mean"), NC_("describe", "min"), NC_("describe", "max"
 def readable(described: pd.DataFrame) -> pd.DataFrame:
     """What `describe().T` gives, as text: headed in the study's language, with the digits that tell its figures apart.
 
-    >>> rows = pd.DataFrame({"latitude": [42.031, 42.044, 42.062]})
-    >>> sb.readable(rows.describe().T)[["min", "50%", "max"]]
-                 min     50%     max
-    latitude  42.031  42.044  42.062
+    >>> rows = pd.DataFrame({"latitude": [42.01, 42.02, 42.04]})
+    >>> sb.readable(rows.describe().T).loc["latitude", ["min", "50%", "max"]].tolist()
+    ['42.010', '42.020', '42.040']
     """
     lines = [_line(line) for _, line in described.astype(object).iterrows()]
     return pd.DataFrame(lines, described.index, [trc("describe", str(name)) for name in described.columns])
