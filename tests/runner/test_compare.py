@@ -133,7 +133,8 @@ def test_the_page_words_its_findings_and_settings(tmp_path):
     new = with_agents(tmp_path / "b", [], [("few_rows", "Only 12.")], **settings)
     new.summary["rows"] = {"train": 1200}
     page = render("compare", comparison=Comparison(old, new))
-    assert "<td><code>evaluation.by</code></td><td>none</td><td>shop, sex</td>" in page and "<td>linear</td>" in page
+    assert "<td><code>evaluation.by</code></td><td>none</td><td><code>shop, sex</code></td>" in page
+    assert "<td><code>linear</code></td>" in page
     assert "<td>Rows to train on</td><td>–</td><td>1,200</td>" in page
     assert not re.search(r"few_rows|\[\]|None|\{'", page.partition("<main>")[2])
 

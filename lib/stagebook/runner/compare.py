@@ -185,7 +185,7 @@ class Comparison:
         for title in titles if self._share_language else ():  # they are matched by their words
             sections[title] = self._side_by_side(partial(self._card, title), everything=True)
         sections[trc("a comparison's section", "Study")] = self._side_by_side(compared.overview, everything=True)
-        if any("next_studies" in summary for summary in summaries):
+        if all("next_studies" in summary for summary in summaries):
             sections[tr("Columns")] = self._side_by_side(compared.columns)
         return sections | {
             tr("Parameters"): self._parameters(),

@@ -74,20 +74,27 @@ def flat(value: Any, key: str = "") -> dict[str, Any]:
 
 
 def setting(value: Any) -> str:
+    """A name or a figure is shown as it was typed. A sentence, such as an objective, is plain text."""
+    words = _in_words(value)
+    is_prose = isinstance(value, str) and (" " in value or not value.isascii())
+    return words if is_prose or isinstance(value, bool) or value in (None, "", [], {}) else Literal(words)
+
+
+def _in_words(value: Any) -> str:
     if value is None or value == "":
         return trc("a setting", "not set")
     if isinstance(value, bool):
         return tr("yes") if value else tr("no")
     if isinstance(value, dict):
-        return _entry({key: setting(item) for key, item in flat(value).items() if item not in (None, "", [])})
+        return _entry({key: _in_words(item) for key, item in flat(value).items() if item not in (None, "", [])})
     if not isinstance(value, list):
         return str(value)
-    parts = [f"({setting(item)})" if isinstance(item, list) else setting(item) for item in value]
+    parts = [f"({_in_words(item)})" if isinstance(item, list) else _in_words(item) for item in value]
     return trc("between a list's items", ", ").join(parts) or trc("a setting", "none")
 
 
 def _entry(parts: dict[str, str]) -> str:
     """Of a list, such as a model: what it is, then its own settings."""
-    first, *_ = [*parts.values(), trc("a setting", "none")]
+    first = next(iter(parts.values()), trc("a setting", "none"))
     rest = ", ".join(f"{key}: {value}" for key, value in list(parts.items())[1:])
     return f"{first} ({rest})" if rest else first

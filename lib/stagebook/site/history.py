@@ -71,7 +71,7 @@ def _changes(before: Path, after: Path) -> Iterator[str]:
 
 
 def _settings(manifest: dict[str, Any]) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in manifest["chosen_params"].items():
         if name != "compute":
             is_section = isinstance(value, dict) and name not in ("data", "custom")
