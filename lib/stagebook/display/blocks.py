@@ -7,7 +7,7 @@ from html import escape
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from stagebook.display.words import UNDEFINED, digits_in_column, number
+from stagebook.display.words import UNDEFINED, digits_in_column, largest_of, number
 from stagebook.language import sentences, tr, trn
 
 if TYPE_CHECKING:
@@ -74,17 +74,18 @@ def grid(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: Sequenc
 
 
 def _wording(values: pd.Series) -> Callable[[Any], str]:
-    digits = digits_in_column(values.dropna()) if values.dtype.kind in "iuf" else 3
-    return lambda value: _word(value, digits)
+    known = values.dropna().tolist() if values.dtype.kind in "iuf" else []
+    digits, largest = digits_in_column(known), largest_of(known)
+    return lambda value: _word(value, digits, largest)
 
 
-def _word(value: Any, digits: int) -> str:
+def _word(value: Any, digits: int, largest: float) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return tr("yes") if value else tr("no")
     if isinstance(value, Real):
-        return number(float(value), digits)
+        return number(float(value), digits, largest=largest)
     return UNDEFINED if str(value) in ("None", "NaT", "<NA>") else str(value).removesuffix(" 00:00:00")
 
 

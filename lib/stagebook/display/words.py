@@ -20,10 +20,11 @@ VARIANTS = (PER_ACTION,)
 """The labels of candidates that are made from another candidate."""
 
 
-def number(value: float | None, digits: int = 3) -> str:
+def number(value: float | None, digits: int = 3, *, largest: float = 0) -> str:
     """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345.
 
-    A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿.
+    A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿. Whether it does follows the
+    `largest` that stands beside it, so that 9.976万 and 10.41万 can be compared.
     """
     if value is None or not math.isfinite(value):
         return UNDEFINED
@@ -31,7 +32,7 @@ def number(value: float | None, digits: int = 3) -> str:
         return "0"
     if not 1e-5 <= abs(value) < 1e13:
         return f"{value:.{digits - 1}e}"
-    if abs(value) >= FEWEST_MYRIADS and (myriads := _in_myriads(value, digits + 1)):
+    if abs(value) >= 1e4 and max(abs(value), largest) >= FEWEST_MYRIADS and (myriads := _in_myriads(value, digits + 1)):
         return myriads
     if value == int(value):
         return f"{int(value):,}"
@@ -51,8 +52,15 @@ def _in_myriads(value: float, digits: int) -> str:
 def digits_apart(values: Iterable[float | None], digits: int = 3) -> int:
     """How many digits `number` needs to tell all these apart, as it must the ends of a range or of bands."""
     known = {float(f"{value:.{MOST_DIGITS}g}") for value in values if value is not None and math.isfinite(value)}
-    enough = (more for more in range(digits, MOST_DIGITS) if len({number(one, more) for one in known}) == len(known))
-    return next(enough, MOST_DIGITS)
+    largest = largest_of(known)
+    for more in range(digits, MOST_DIGITS):
+        if len({number(one, more, largest=largest) for one in known}) == len(known):
+            return more
+    return MOST_DIGITS
+
+
+def largest_of(values: Iterable[float | None]) -> float:
+    return max((abs(value) for value in values if value is not None and math.isfinite(value)), default=0)
 
 
 def digits_in_column(values: Iterable[float | None], digits: int = 3) -> int:
@@ -67,8 +75,8 @@ def digits_in_column(values: Iterable[float | None], digits: int = 3) -> int:
 def numbers(values: Iterable[float | None], digits: int = 3) -> list[str]:
     """Each as by `number`, with the digits that tell them apart: 42.03 and 42.06."""
     listed = list(values)
-    needed = digits_apart(listed, digits)
-    return [number(value, needed) for value in listed]
+    needed, largest = digits_apart(listed, digits), largest_of(listed)
+    return [number(value, needed, largest=largest) for value in listed]
 
 
 def span(low: str, high: str) -> str:
