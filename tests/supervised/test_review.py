@@ -118,6 +118,11 @@ def test_more_false_alarms_at_the_same_base_rate_are_found():
     assert "account for some of" in counted(f=(88, 22, 87, 203), m=(80, 20, 15, 285)).sentence()
 
 
+def test_a_gap_must_be_clearer_where_many_studies_look_for_one():
+    alone = counted(f=(20, 5, 30, 70), m=(20, 5, 9, 91))
+    assert alone.check.findings and not replace(alone, studies=20).check.findings
+
+
 def test_no_disparity_is_said_only_where_one_could_have_been_found():
     few = counted(f=(8, 2, 4, 26), m=(6, 4, 3, 27)).check
     assert not few.findings and "is not ruled out" in few.skipped

@@ -50,6 +50,8 @@ from stagebook.table.names import find_column
 
 ROWS_FOR_BIAS = 5000
 """A budget of time."""
+STUDIES_OF_EACH = 20
+"""A value's study does not know how many others there are, so its comparisons allow for so many. A judgement."""
 ABOUT_COSTS = N_("The cost of its mistakes, as evaluation.costs prices them.")
 ABOUT_INCUMBENT = N_(
     "The incumbent's answers are scored on the same rows, so the interval on the gain is a paired one."
@@ -163,7 +165,7 @@ class ModelEvaluation(Result):
         study.record(scores_by=breakdown)
         if self._test.positive is None:
             return Together(weak, breakdown)
-        rates = group_rates(self._test, test[named])
+        rates = group_rates(self._test, test[named], studies=STUDIES_OF_EACH if study.part else 1)
         study.record(**rates.to_dict())
         study.note(rates.check)
         return Together(weak, breakdown, rates)

@@ -35,6 +35,7 @@ MOST_CLASSES_DRAWN = 12
 MOST_CURVES = 6
 MOST_POINTS = 1500
 LEGEND_WIDTH, SHORT_LABEL = 38, 12
+CURVE_LEGEND: dict[str, Any] = {**LEGEND, "handlelength": 1.5, "labelspacing": 0.35}
 LETTER_WIDTH, LINE_HEIGHT = 0.075, 0.16
 """In inches, of a tick's type."""
 CURVES = {
@@ -142,12 +143,7 @@ class Confusion(Result):
             share = np.average(self.outcome.truth == labels[0], weights=self.outcome.weights)
             guess = [0, 1] if name == "roc_auc" else [share] * 2
             lines += ax.plot([0, 1], guess, "--", color=theme.BASELINE, linewidth=1)
-        ax.figure.legend(
-            lines,
-            [*entries, model_name(BASELINE)][: len(lines)],
-            ncols=abreast,
-            **LEGEND | {"handlelength": 1.5, "labelspacing": 0.35},
-        )
+        ax.figure.legend(lines, [*entries, model_name(BASELINE)][: len(lines)], ncols=abreast, **CURVE_LEGEND)
         ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         return ax
 

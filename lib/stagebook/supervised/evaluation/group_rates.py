@@ -121,12 +121,14 @@ class GroupRates(Result):
 
     groups: dict[str, list[Group]]
     label: str
+    studies: int = 1
+    """How many studies' findings reach one front page, and so share the chance of a false one."""
 
     @cached_property
     def _gaps(self) -> dict[str, list[Gap]]:
         """Each pair of groups, both ways round. A gap's `least` allows for all the others, by Bonferroni's rule."""
         sizes = [len(_comparable(groups, rate)) for groups in self.groups.values() for rate in RATES]
-        tail = FALSE_DISPARITIES / max(sum(size * (size - 1) for size in sizes), 2)
+        tail = FALSE_DISPARITIES / self.studies / max(sum(size * (size - 1) for size in sizes), 2)
         return {
             column: [gap for rate in RATES for gap in _gaps_in(_comparable(groups, rate), rate, tail)]
             for column, groups in self.groups.items()
@@ -200,10 +202,10 @@ class GroupRates(Result):
         return any(len(_comparable(groups, rate)) < len(groups) for rate in RATES)
 
 
-def group_rates(test: Outcome, columns: pd.DataFrame) -> GroupRates:
+def group_rates(test: Outcome, columns: pd.DataFrame, *, studies: int = 1) -> GroupRates:
     """`columns` holds those that name the groups, in `test`'s order. `test` has a positive class."""
     groups = {str(name): list(_groups(test, values)) for name, values in columns.items()}
-    return GroupRates(groups, quoted(shown_class(test.positive)))
+    return GroupRates(groups, quoted(shown_class(test.positive)), studies)
 
 
 def _groups(test: Outcome, values: pd.Series) -> Iterator[Group]:

@@ -74,7 +74,7 @@ def _classes_found(test: Outcome) -> dict[str, str] | None:
     places = np.arange(len(found))
     ax.barh(places, values, 0.62, color=LIGHT)
     ax.hlines(places, lows, highs, color=theme.ACCENT, linewidth=2)
-    for place, value in zip(places, values, strict=True):
+    for place, value in enumerate(values):
         ax.text(1.02, place, percent(value), va="center", size=TYPE_SIZE)
     ax.set_yticks(places, wrapped(found, 28))
     ax.set_xticks(ticks := np.linspace(0, 1, 5), [percent(tick) for tick in ticks])
