@@ -76,7 +76,7 @@ def front_page(**summary):
 def test_the_picture_stands_beside_the_drivers_unless_the_verdict_is_withheld():
     drivers = {
         "title": "Drivers",
-        "lines": [{"name": f"{'很长' * 20}{end}{'的名字' * 9}", "size": 1} for end in "收支"],
+        "lines": [{"name": f"{'很长' * 40}{end}{'的名字' * 20}", "size": 1} for end in "收支"],
     }
     page = BeautifulSoup(front_page(drivers=drivers), "lxml")
     assert page.select_one(".picture img") and len({one.text for one in page.select(".driver")}) == 2
@@ -99,7 +99,8 @@ def test_the_card_has_the_groups_rates_and_their_disparity():
     card = Card(front, {"name": "s", "data": {"source": "t.csv"}}, about | {"versions": {}, "format": 1})
     page = BeautifulSoup(render("card", title="s", tabs=[], card=card), "lxml")
     assert "9% to 16%" in page.select_one(".groups").text and not page.select("pre:not(.technical pre)")
-    assert "Men are flagged more." in page.select_one(".finding").text
+    assert "Men are flagged more." in page.select_one(".groups").find_previous_sibling().text
+    assert len(page.select(".finding")) == 1 and "No check found" not in page.text
 
 
 def crowded_page():

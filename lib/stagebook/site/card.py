@@ -110,6 +110,11 @@ class Card:
         return [] if self.front.is_withheld else self.summary.get("group_cards", [])
 
     @property
+    def disparities(self) -> list[dict[str, Any]]:
+        """They stand above the groups' rates, and so not among the other findings."""
+        return [caution for caution in self.front.cautions if self.groups and caution.get("code") == "disparity"]
+
+    @property
     def weak_summary(self) -> str:
         found = self.summary.get("weak_segments", {})
         return found.get("summary", tr("This study does not look for weak segments."))

@@ -8,7 +8,7 @@ from stagebook.display.measures import Measure, measure
 from stagebook.display.side_by_side import SideBySide
 from stagebook.display.stand_ins import worded
 from stagebook.display.terms import task_word
-from stagebook.display.words import count, listing, model_name, names, quoted
+from stagebook.display.words import MOST_QUOTED, count, listing, model_name, names, quoted
 from stagebook.findings import SEVERITIES, codes, withheld
 from stagebook.language import ENGLISH, N_, language, sentences, tr, trc
 from stagebook.privacy.reasons import REASONS
@@ -170,7 +170,7 @@ class Front:
         largest = drivers.get("whole") or max((line["size"] for line in lines), default=1) or 1
         return [
             line | {"name": name, "width": max(1, round(100 * line["size"] / largest))}
-            for line, name in zip(lines, told_apart((line["name"] for line in lines), 60), strict=True)
+            for line, name in zip(lines, told_apart((line["name"] for line in lines), MOST_QUOTED), strict=True)
         ]
 
     @property
