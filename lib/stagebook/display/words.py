@@ -23,8 +23,8 @@ VARIANTS = (PER_ACTION,)
 def number(value: float | None, digits: int = 3, *, largest: float = 0) -> str:
     """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345.
 
-    A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿. Whether it does follows the
-    `largest` that stands beside it, so that 9.976万 and 10.41万 can be compared.
+    A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿.
+    It goes by the `largest` beside it, so that 9.976万 and 10.41万 can be compared.
     """
     if value is None or not math.isfinite(value):
         return UNDEFINED
