@@ -119,7 +119,7 @@ def test_more_false_alarms_at_the_same_base_rate_are_found():
 
 
 def test_a_gap_must_be_clearer_where_many_studies_look_for_one():
-    alone = counted(f=(20, 5, 30, 70), m=(20, 5, 9, 91))
+    alone = counted(f=(20, 5, 30, 70), m=(20, 5, 12, 88))
     assert alone.check.findings and not replace(alone, studies=20).check.findings
 
 
