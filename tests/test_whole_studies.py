@@ -13,8 +13,8 @@ import pytest
 from scratch import Scratch
 from stagebook.cli.scaffolding import start_project
 from stagebook.display.measures import measure
-from stagebook.runner import kernels
 from stagebook.findings import codes
+from stagebook.runner import kernels
 from stagebook.runner.compare import Comparison, Finished
 from stagebook.site.export import export_site
 

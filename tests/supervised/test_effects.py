@@ -87,6 +87,14 @@ def test_only_the_level_that_holds_one_class_is_said_to(rule, reference):
     assert "No finite effect exists for “state=AK”, whose rows all fall in one class." in found.diagnostics
 
 
+def test_a_number_far_from_zero_does_not_make_the_intercept_infinite():
+    x, level = noise(300, 2), np.resize(list("abc"), 300)
+    classes = np.where((x + noise(300) > 0) | (level == "c"), "bad", "good")
+    twin = np.where(level == "c", 1 + np.arange(300) % 4, 0.0)
+    found = infer({"latitude": 42 + x / 1000, "twin": twin}, labels(classes), "bad").to_frame()
+    assert list(found.index[found.value.isna()]) == ["twin"]
+
+
 def test_one_chance_duplicate_leaves_the_classical_errors():
     x = noise(36, 2)
     classes = np.where(x + noise(36) > 0, "a", "b")

@@ -42,9 +42,10 @@ def ranged(text: str, interval: str = "") -> Html:
     return Html(f'{markup(text)} <small class="range">({markup(interval)})</small>') if interval else markup(text)
 
 
-def fold(title: str, *parts: str) -> Html:
-    """Evidence that stays closed until the reader asks for it."""
-    return Html(f"<details><summary>{markup(title)}</summary>{paragraphs(*parts)}</details>")
+def fold(title: str, *parts: str, is_code: bool = False) -> Html:
+    """Evidence that stays closed until the reader asks for it. A Word file leaves out what `is_code`."""
+    tag = '<details class="technical">' if is_code else "<details>"
+    return Html(f"{tag}<summary>{markup(title)}</summary>{paragraphs(*parts)}</details>")
 
 
 def table(frame: pd.DataFrame, formats: Formats | None = None, *, most: int = 30) -> Html:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from stagebook.display.words import UNDEFINED, digits_apart, number, percent, span
+from stagebook.display.words import UNDEFINED, number, numbers, percent, span
 from stagebook.language import N_, tr
 from stagebook.registry import tasks
 
@@ -46,7 +46,7 @@ class Measure(NamedTuple):
     def write_apart(self, *values: float | None) -> list[str]:
         """With the digits that tell them apart. Shares and ratios that are all but equal may still read the same."""
         if self.style == "amount":
-            return [self.write(value, digits_apart(values)) for value in values]
+            return numbers(values)
         tries = [[self.write(value, digits) for value in values] for digits in (3, 4, 5)]
         return max(tries, key=lambda written: len(set(written)))
 

@@ -48,7 +48,7 @@ FINDINGS = {
     "nearer": (
         N_(
             "The synthetic rows lie nearer to the training rows than fresh real rows would: about {way} of the way "
-            "from those to copies."
+            "from those to copies (95% interval {low} to {high})."
         )
     ),
     "not_nearer": N_("The synthetic rows are not clearly nearer to the training rows than fresh real rows would be."),
@@ -106,9 +106,10 @@ class Closeness(Result):
         return {"conclusion": self.verdict, **shares, **scores, "sample_size": self._sample_size}
 
     def sentence(self) -> str:
-        way = self.excess.value / max(self.if_copied - self.expected, self.excess.value, 1e-9)
+        whole = max(self.if_copied - self.expected, 1e-9)
+        way, low, high = (percent(min(1, one / whole)) for one in vars(self.excess).values())
         equal = tr(EQUAL, copied=percent(self.copied.value, 1), coinciding=percent(self.coinciding.value, 1))
-        finding = tr(FINDINGS[self.verdict], way=percent(way))
+        finding = tr(FINDINGS[self.verdict], way=way, low=low, high=high)
         return sentences(finding, equal) if self.copied.value else finding
 
     def evidence(self) -> list[str]:

@@ -26,6 +26,8 @@ def plain_page(page: str) -> Tag:
     for printed in soup.select(".result pre"):
         if ESTIMATOR.match(printed.get_text()):
             printed.extract()
+    for title in soup.select(".eyebrow + h1"):  # which begins a new sheet
+        title.insert_after(*title.find_previous_siblings(limit=1))
     for kind in ("gauge", "driver"):
         _bars_as_tables(soup, kind)
     for formula in soup.find_all("math"):

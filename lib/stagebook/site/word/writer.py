@@ -125,6 +125,7 @@ class Writer:
         run = self._run(look if look.style == "Table Text" else replace(look, style="Figure"))
         shape = run.add_picture(io.BytesIO(picture.png), Pt(scale * picture.width), Pt(scale * picture.height))
         shape._inline.docPr.set("descr", alt)
+        shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice leaves room at each side
 
     def _table(self, table: Tag, look: Look) -> None:
         if caption := table.find("caption", recursive=False):

@@ -276,7 +276,10 @@ class _Table:
         errors = classical_errors(fitted, contrasts).sizes
         one_sided = _one_sided(terms, self.response)
         unbounded = ~one_sided & ~(errors * np.ptp(terms, axis=0) <= UNBOUNDED_ERROR)
-        unbounded.iloc[0] = unbounded.any() and not errors[0] <= UNBOUNDED_ERROR
+        at_lowest = terms.min().to_numpy(float) @ contrasts  # zero may lie far from the rows, as with a year
+        unbounded.iloc[0] = (
+            unbounded.any() and not classical_errors(fitted, at_lowest[None]).sizes[0] <= UNBOUNDED_ERROR
+        )
         return list(terms.columns[one_sided]), list(terms.columns[unbounded])
 
     def _finding(self, p_values: pd.Series) -> str:

@@ -162,7 +162,8 @@ class CandidateList(Result):
         lines = [
             [_labelled(label), _code(" ".join(repr(estimator).split()))] for label, estimator in self.candidates.items()
         ]
-        return [fold(tr("The candidates, as scikit-learn estimators"), grid([tr("Candidate"), tr("Estimator")], lines))]
+        listed = grid([tr("Candidate"), tr("Estimator")], lines)
+        return [fold(tr("The candidates, as scikit-learn estimators"), listed, is_code=True)]
 
 
 def _labelled(label: str) -> str:
