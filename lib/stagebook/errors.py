@@ -1,5 +1,6 @@
 """The errors that users meet, each told in one message."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -43,6 +44,8 @@ class StageError(StagebookError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known word or lists a few."""
     names = list({name.casefold(): name for name in known}.values())
+    if len(parts := re.split(r"\s*[，、]\s*", word)) > 1 and set(parts) <= set(names):
+        return " " + tr("Put a plain comma between the names, as in [a, b].")
     if (near := nearest(word, names)) is not None:
         return " " + tr('Did you mean "{name}"?', name=near)
     return " " + tr("There are: {names}.", names=first_few(names)) if names else ""

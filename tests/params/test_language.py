@@ -2,7 +2,7 @@
 
 import pytest
 
-from stagebook.errors import InputError
+from stagebook.errors import InputError, suggest
 from stagebook.language import language, speaking
 from stagebook.params.listing import digest_of
 from stagebook.params.loading import load_params
@@ -19,7 +19,11 @@ CHINESE = "objective: 哪些客户会违约？\ndata: t.csv\n"
         (f"{CHINESE}history: {{keep: -1}}", "history.keep 为“-1”，但应不小于 0。"),
         (f"{CHINESE}modeling: {{effort: 快}}", "应为 'quick'、'standard' 或 'thorough'。"),
         (f"{CHINESE}effort: quick", "没有“effort”这项设置。它应写在 modeling 之下。"),
-        (f"{CHINESE}target：违约\nseed: 1", "半角冒号"),
+        (f"{CHINESE}target：违约\nseed: 1", "第 3 行：“：”是全角符号"),
+        (f"{CHINESE}columns: {{time: 周，group: 门店}}", "第 3 行：“，”是全角符号"),
+        (f"{CHINESE}columns: {{time：周}}", "第 3 行：“：”是全角符号"),
+        ("objective：谁会违约？\ndata：t.csv", "第 1 行：“：”是全角符号"),
+        ("objective: 目标：降低违约，提高利润\ndata: [", "不是有效的 YAML"),
         ("report: {language: zh}\ndata: [", "不是有效的 YAML"),
         (f"{CHINESE}extends: gone.yaml", "都找不到它"),
         ("extends: base.yaml\nseed: x", "应为整数"),
@@ -32,6 +36,11 @@ def test_a_fault_is_told_in_the_file_s_language(scratch, text, said):
     with pytest.raises(InputError) as refusal:
         load_params(scratch.root / "params/s.yaml")
     assert said in str(refusal.value) and language() == "en"
+
+
+def test_names_joined_by_a_full_width_comma_are_told_from_a_misspelling():
+    assert "plain comma" in suggest("备注，电话", ["备注", "电话"])
+    assert "收入，税后" in suggest("收入，税厚", ["收入，税后", "收入"])
 
 
 def test_the_language_is_no_part_of_the_data_s_digest(tmp_path):

@@ -12,6 +12,7 @@ from stagebook.language import speaking
 from stagebook.project import BUNDLED
 from stagebook.site.charts import PLOTLY
 from stagebook.site.export import export_site
+from stagebook.site.markdown import render_markdown
 from stagebook.site.notebook_page import convert
 
 
@@ -154,6 +155,13 @@ def test_formulas_become_mathml_and_prices_stay_text(tmp_path):
     page = page_of(tmp_path, *cells)
     assert page.select_one("math msup").text == "R2" and page.select_one("math[display=block] mfrac").text == "ab"
     assert "From $5 to $10." in page.text and r"$\left( x^$" in page.text
+
+
+def test_bold_chinese_may_end_in_punctuation():
+    shown = render_markdown("**注意：**团购**a**，中间。**“`b`”**和`**c：**d`")
+    assert shown.strip() == (
+        "<p><strong>注意：</strong>团购<strong>a</strong>，中间。<strong>“<code>b</code>”</strong>和<code>**c：**d</code></p>"
+    )
 
 
 def test_stock_paragraphs_are_translated_and_a_users_own_stay(tmp_path):

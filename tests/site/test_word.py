@@ -65,6 +65,11 @@ def test_a_table_is_editable_and_one_too_wide_continues_with_its_first_column(ex
     assert all(sum(column.width.pt for column in part.columns) <= TEXT_WIDTH + 1 for part in parts)
 
 
+def test_a_list_keeps_its_numbers(exported):
+    paragraphs = exported('<ol start="3"><li>third</li><li>fourth</li></ol>').paragraphs
+    assert [one.text for one in paragraphs[-2:]] == ["3. third", "4. fourth"]
+
+
 def test_spanning_cells_are_merged(exported):
     (found,) = exported(
         '<table><tr><th rowspan="2">a</th><td colspan="2">b</td></tr><tr><td>c</td><td>d</td></tr></table>'

@@ -62,9 +62,9 @@ MOST_ROUNDS = 3
 HINTS = {"last": 0.2, "first": 0.15, "binary": 0.35}
 """A judgement, on the scale of strengths: tables often end or begin with their outcome, which is often yes or no."""
 
-RUN_THEM = N_(
-    "Run each from the project's folder. They are guesses from the columns' names and values: list under "
-    "columns.ignore whatever is known only after the outcome."
+GUESSES = N_(
+    "These are guesses from the columns' names and values: list under columns.ignore whatever is known only after the "
+    "outcome. The web report gives each one's command, to be run in the project's folder."
 )
 PASSWORD = N_("The password is not stored: they take it from the file under params/ that names this source in full.")
 HIDDEN_HEADERS = N_("None is suggested, since no command here can name a hidden header. Give --target the real one.")
@@ -92,13 +92,13 @@ class NextStudies(Result):
 
     def sentence(self) -> str:
         none = tr(NONE, fewest=FEWEST_ROWS, unlabelled=FEWEST_UNLABELLED)
-        return sentences(tr(RUN_THEM), self._remark) if self.studies else self._why_none or none
+        return sentences(tr(GUESSES), self._remark) if self.studies else self._why_none or none
 
     def evidence(self) -> list[str]:
         return [
             Html(
                 f"<p><strong>{markup(one.question)}</strong> {markup(one.reason)}</p>"
-                f'<pre style="white-space: pre-wrap">{markup(one.command)}</pre>'
+                f'<pre class="technical" style="white-space: pre-wrap">{markup(one.command)}</pre>'
             )
             for one in self.studies
         ]

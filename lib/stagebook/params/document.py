@@ -4,6 +4,7 @@ So `positive: no` is the label "no", `zip: 010` keeps its zero, and `1e-3` is a 
 """
 
 import re
+import unicodedata
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,6 +27,9 @@ QUOTE_WHOLE = N_(
 WORDS = {"true": True, "false": False, "none": None}
 TAG = re.compile("!(?!!)")
 """It would turn the condition `! (a > 1)` into its opposite. YAML's own tags, such as !!str, are harmless."""
+IN_QUOTES = re.compile(r""""[^"]*"|'[^']*'| #.*|^#.*""")
+WIDE_SIGN = re.compile(r"^[\s-]*[A-Za-z_]+\s*(：)|[{,]\s*\w+\s*(：)(?![^,{}]*: )|\{[^{}]*?(，)\s*\w+\s*[:：]")
+"""What a Chinese keyboard types in place of YAML's own signs: after a key, or before the next."""
 
 
 class Unquoted(str):
@@ -43,6 +47,7 @@ def read(file: Path, where: str) -> dict[str, Any]:
     with speaking(language_in_text(str(text or "")) or language()):
         given = parse(str(text or ""), where)
         if not isinstance(given, dict):
+            _refuse_wide_signs(str(text or ""), where)
             raise InputError(
                 tr(
                     "{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.",
@@ -69,6 +74,7 @@ def parse(text: str, where: str) -> Any:
             tr("{where} is nested more than {deepest} levels deep.", where=where, deepest=DEEPEST)
         ) from None
     except yaml.MarkedYAMLError as error:
+        _refuse_wide_signs(text, where)
         mark = error.problem_mark  # its text would quote the line, which may hold a password
         line = mark.line + 1 if mark else 1
         raise InputError(
@@ -84,6 +90,22 @@ def parse(text: str, where: str) -> Any:
     except yaml.YAMLError:
         raise InputError(tr("{where} is not a text file.", where=where)) from None
     return None if node is None else _Builder(text, where).build(node)
+
+
+def _refuse_wide_signs(text: str, where: str) -> None:
+    """Only for text that has failed, since they may stand in a value."""
+    for line, written in enumerate(text.splitlines(), 1):
+        if found := WIDE_SIGN.search(IN_QUOTES.sub("", written)):
+            wide = next(filter(None, found.groups()))
+            raise InputError(
+                tr(
+                    '{where}, line {line}: "{wide}" is a full-width sign. Type a plain "{plain}" and a space there.',
+                    where=where,
+                    line=line,
+                    wide=wide,
+                    plain=unicodedata.normalize("NFKC", wide),
+                )
+            ) from None
 
 
 def dump(settings: dict[str, Any]) -> str:
@@ -130,6 +152,8 @@ class _Builder:
             line = self._line(key)
             if not isinstance(key, yaml.ScalarNode):
                 raise InputError(tr("{line}: a key must be a word. Quote text that starts with {{ or [.", line=line))
+            if "：" in key.value and value.tag.endswith(":null"):
+                _refuse_wide_signs(self.text, self.where)
             if key.value in mapping:
                 raise InputError(tr('{line}: "{key}" is set twice. Keep one.', line=line, key=key.value))
             mapping[key.value] = self.build(value, depth + 1)

@@ -3,8 +3,13 @@
 import re
 
 from latex2mathml.converter import convert
-from mistune import HTMLRenderer
+from mistune import HTMLRenderer, InlineParser, InlineState
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+
+from stagebook.language import UNSPACED
+
+BOLD = r"\*\*(?P<bold_text>[^\s*](?:[^*\n]*[^\s*])?)\*\*(?!\*)"
+"""CommonMark wants a space after `**注意：**`, where Chinese has none."""
 
 
 class Renderer(IPythonRenderer):
@@ -32,5 +37,15 @@ def _mathml(formula: str, display: str) -> str | None:
         return None
 
 
+def _bold(inline: InlineParser, found: re.Match[str], state: InlineState) -> int:
+    inner = state.copy()
+    inner.src = found["bold_text"]
+    state.append_token({"type": "strong", "children": inline.render(inner)})
+    return found.end()
+
+
 def render_markdown(source: str) -> str:
-    return MarkdownWithMath(renderer=Renderer(escape=False, exclude_anchor_links=True)).render(source)
+    markdown = MarkdownWithMath(renderer=Renderer(escape=False, exclude_anchor_links=True))
+    if UNSPACED.search(source):
+        markdown.inline.register("bold", BOLD, _bold, before="emphasis")
+    return markdown.render(source)

@@ -26,7 +26,7 @@ def plain_page(page: str) -> Tag:
     for printed in soup.select(".result pre"):
         if ESTIMATOR.match(printed.get_text()):
             printed.extract()
-    for title in soup.select(".eyebrow + h1"):  # which begins a new sheet
+    for title in soup.select(".eyebrow + h1"):  # or it would seem to end the stage before
         title.insert_after(*title.find_previous_siblings(limit=1))
     for kind in ("gauge", "driver"):
         _bars_as_tables(soup, kind)
@@ -47,7 +47,7 @@ def _bars_as_tables(soup: BeautifulSoup, kind: str) -> None:
             one.insert_before(before := _parsed('<table class="bars"></table>'))
         for track in one.select(".track"):
             width = re.search(r"width: ([\d.]+)%", str(track))
-            track.string = "█" * max(1, round(BAR_LENGTH * float(width[1]) / 100)) if width else ""
+            track.string = "█" * round(BAR_LENGTH * float(width[1]) / 100) if width else ""
         cells = one.find_all(recursive=False)
         for cell in cells:
             cell.wrap(soup.new_tag("td"))

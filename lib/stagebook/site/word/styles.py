@@ -21,7 +21,7 @@ TABLE_SIZE, CELL_MARGIN = 8.5, 3.5
 PARAGRAPHS = {  # size, colour, and the space before and after
     "Normal": (10, theme.INK, 0, 6),
     "Title": (20, theme.INK, 0, 10),
-    "Heading 1": (17, theme.INK, 0, 8),
+    "Heading 1": (17, theme.INK, 36, 8),
     "Heading 2": (13, theme.ACCENT, 14, 4),
     "Heading 3": (11, theme.INK, 10, 3),
     "Heading 4": (10.5, theme.INK, 8, 3),
@@ -59,7 +59,6 @@ def new_document(language: str, footer: str) -> Document:
     for name, settings in PARAGRAPHS.items():
         _define(document, name, *settings)
     styles = document.styles
-    styles["Heading 1"].paragraph_format.page_break_before = True
     styles["Method"].paragraph_format.keep_with_next = True
     styles["Output"].font.name = MONOSPACED
     styles.add_style("Literal", WD_STYLE_TYPE.CHARACTER).font.name = MONOSPACED

@@ -74,7 +74,10 @@ class Writer:
             if not (node.name == "p" and node.parent and node.parent.name == "li" and self._ends_line):
                 self._paragraph = None
             if node.name == "li" and node.parent and node.parent.name == "ol":
-                self._text(f"{len(node.find_previous_siblings('li')) + 1}. ", look)
+                start = str(node.parent.get("start", ""))
+                self._text(
+                    f"{len(node.find_previous_siblings('li')) + (int(start) if start.isdecimal() else 1)}. ", look
+                )
                 self._ends_line = True
             self.write(node, look)
             self._paragraph = None
