@@ -103,6 +103,13 @@ def test_the_card_has_the_groups_rates_and_their_disparity():
     assert len(page.select(".finding")) == 1 and "No check found" not in page.text
 
 
+def test_the_card_names_the_column_of_weights():
+    front = Front("s", {"columns": {"Weight": {"used": False}, "note": {"used": False}}})
+    manifest = {"data": {"source": "t.csv"}, "params": {"columns": {"weight": "weight"}}}
+    facts = Card(front, manifest, {"task": "classification", "training": None}).data
+    assert "“Weight”" in facts["Weights"] and facts["Not used"] == "“note”"
+
+
 def crowded_page():
     sentence = "申请人过去十二个月的平均月收入明显低于其他人，需要核实。"
     body = [

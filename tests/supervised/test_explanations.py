@@ -31,11 +31,23 @@ def test_a_column_is_named_only_beyond_the_chance_of_so_many_and_only_for_a_mode
     assert Importance(rises, "rmse", []).clear == ["a", "b", "c"]
     among_many = Importance(rises, "rmse", [], tried=30)
     assert among_many.sentence() == (
-        "The model relies most on “a”. It may rely as much on “b”, but the test cannot tell that from chance."
+        "The model relies most on “a”. It clearly relies on “c” too. It may rely on “b” as much as on “c”, but the "
+        "test cannot tell that from chance. For 1 other column, the effect is tiny or could be chance."
     )
     lines = among_many.drivers({"a": "up", "b": "up"}).lines
     assert [(line.name, line.remark) for line in lines] == [("a", "up"), ("b", "could be chance"), ("c", "")]
     assert not Importance(rises, "rmse", [], useful=False).drivers({}).lines
+
+
+def test_the_columns_in_the_sentence_add_up_to_all():
+    rises = {name: Score(9 - at, 8 - at, 10 - at) for at, name in enumerate("abcde")} | {"f": Score(0, -1, 1)}
+    assert (
+        Importance(rises, "rmse", [])
+        .sentence()
+        .startswith(
+            "The model relies most on “a”, “b” and “c”. It clearly relies on “d” and “e” too. For 1 other column,"
+        )
+    )
 
 
 def test_the_columns_that_matter_are_found_among_hundreds():

@@ -15,8 +15,11 @@ from stagebook.language import speaking
 from stagebook.scoring.metrics import metrics_for, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.bands import ScoreBands, cut_into_bands
+from stagebook.supervised.evaluation.classes import in_shown_order, named_class
+from stagebook.supervised.evaluation.errors import Confusion
 from stagebook.supervised.evaluation.group_rates import group_rates
 from stagebook.supervised.evaluation.picture import front_picture
+from stagebook.supervised.evaluation.segments import scores_by
 
 
 def two_classes(is_positive, chances, **levels):
@@ -106,8 +109,8 @@ def test_each_groups_rates_match_a_count_by_hand():
 def test_a_share_flagged_that_follows_the_base_rate_is_said_to():
     (finding,) = counted(f=(160, 40, 20, 180), m=(32, 8, 36, 324)).check.findings
     assert finding.columns == ("sex",) and finding.message == (
-        "Which test rows the model flags as “yes” differs clearly by “sex”. The share flagged is 45.0% for “f” and "
-        "17.0% for “m”. Their true rates are 50.0% and 10.0%, which may account for some or all of that gap."
+        "Which test rows the model flags as “y = yes” differs clearly by “sex”. The share flagged is 45.0% for “f” "
+        "and 17.0% for “m”. Their true rates are 50.0% and 10.0%, which may account for some or all of that gap."
     )
 
 
@@ -125,9 +128,9 @@ def test_a_gap_must_be_clearer_where_many_studies_look_for_one():
 
 def test_no_disparity_is_said_only_where_one_could_have_been_found():
     few = counted(f=(8, 2, 4, 26), m=(6, 4, 3, 27)).check
-    assert not few.findings and "is not ruled out" in few.skipped
+    assert not few.findings and "too few to rule out a large gap in recall" in few.skipped
     many = counted(f=(7000, 3000, 2000, 8000), m=(7200, 2800, 2150, 7850))
-    assert not many.check.findings and not many.check.skipped and "differ beyond chance, but" in many.sentence()
+    assert not many.check.findings and not many.check.skipped and "is beyond chance, but" in many.sentence()
 
 
 @pytest.mark.parametrize("kind", ["plain", "weighted", "grouped"])
@@ -142,6 +145,69 @@ def test_groups_that_are_treated_alike_seldom_raise_a_finding(kind):
         regions = rng.choice(list("abcd"), rows, p=[0.5, 0.3, 0.15, 0.05])[unit]
         alarms += bool(group_rates(outcome, pd.DataFrame({"region": regions})).check.findings)
     assert alarms <= 2
+
+
+def test_the_many_pairs_of_one_column_do_not_hide_a_gap_in_another():
+    sizes = [21, 17, 58, 514, 7, 11, 44, 188]
+    truth, flagged = (np.repeat(kinds * 2, sizes) for kinds in ([1, 1, 0, 0], [1, 0, 1, 0]))
+    columns = pd.DataFrame({"term": np.repeat(["36", "60"], [610, 250])})
+    for name, levels in {"sex": 2, "branch": 5, "agent": 14}.items():
+        columns[name] = [f"{name} {at % levels + 1}" for at in range(860)]
+    rates = group_rates(two_classes(truth, flagged), columns)
+    (finding,) = rates.check.findings
+    assert "(false-positive rate) is 19.0% for “60” and 10.1% for “36”" in finding.message
+    assert [group.name for group in rates.groups["agent"]] == [f"agent {n}" for n in range(1, 15)]
+    assert "Bonferroni" in rates.to_dict()["group_cards"][-1]["note"] and "100 points" not in rates._repr_html_()
+
+
+def test_a_gap_that_may_be_chance_is_still_named():
+    assert counted(f=(6, 4, 55, 345), m=(4, 6, 36, 364)).sentence() == (
+        "By “sex”, the largest gap is in recall: 60.0% for “f” and 40.0% for “m”. Another stands out in the share "
+        "flagged: 14.9% for “f” and 9.8% for “m”. Among so many comparisons, either may be chance. The test rows are "
+        "too few to rule out a large gap in recall."
+    )
+    assert "have the same rates" in counted(f=(6, 4, 6, 34), m=(6, 4, 6, 34)).sentence()
+
+
+def test_both_tables_hide_the_same_rates_and_account_for_rows_and_weights():
+    shops = pd.DataFrame({"shop": np.repeat(["shop 10", "shop 2", "tiny"], [40, 40, 3])})
+    truth = np.isin(np.arange(83), [0, *range(40, 50)])
+    outcome = two_classes(truth, np.resize([0.9, 0.1], 83), weight=np.resize([1.0, 2.0], 83))
+    scores, rates = scores_by(outcome, shops), group_rates(outcome, shops)
+    recalls = [part["recall"]["value"] for part in scores.to_dict()["parts"]]
+    assert recalls == [one["recall"]["value"] for one in rates.to_dict()["group_rates"]["shop"].values()]
+    assert recalls == [pytest.approx(1 / 3), None]
+    for page in (scores._repr_html_(), rates._repr_html_()):
+        assert "leaves out 3 test rows" in page and "but counts of rows do not" in page
+
+
+def test_parts_are_set_only_against_those_of_their_own_column():
+    columns = pd.DataFrame({"shop": np.repeat(["a", "b"], 200), "day": np.resize(["x", "y"], 400)})
+    outcome = Outcome(labels(noise(400) * np.repeat([1, 4], 200)), np.zeros(400))
+    shop, day = scores_by(outcome, columns).headline.split("By “day”")
+    assert "chance" not in shop and "chance" in day
+
+
+def test_no_interval_reaches_beyond_what_an_answer_can_cost():
+    always = two_classes(np.arange(900) < 40, np.full(900, 0.5)).deciding("yes", 0.04, costs=(2e4, 5e5))
+    wilson = stats.binomtest(860, 900).proportion_ci(method="wilson")
+    for outcome in (always, replace(always, predicted=calibrated_outcome(900).predicted, threshold=0.0)):
+        cost = score(outcome, "cost")
+        assert (cost.low, cost.high) == pytest.approx(2e4 * np.array(wilson))
+    assert (score(always, "log_loss").high, score(always, "brier").high) == pytest.approx((np.log(2), 0.25))
+    wrong = two_classes([1, 1, 0, 0, 1], [0.1, 0.1, 0.9, 0.9, 0.8]).deciding("yes", costs=(3, 4))
+    assert score(wrong, "cost").high == 4 and score(wrong, "brier").high <= 1
+
+
+@pytest.mark.parametrize(("classes", "order"), [("abc", ["b", "c", "a"]), (["2", "3", "10"], ["2", "3", "10"])])
+def test_the_confusion_matrix_has_the_classes_in_the_order_of_the_tables(classes, order):
+    outcome = Outcome(labels(np.repeat(list(classes), [2, 9, 5])), np.eye(3)[[0] * 16], tuple(classes))
+    assert list(Confusion(outcome)._as_shown()) == in_shown_order(outcome, classes) == order
+
+
+def test_a_class_that_says_nothing_by_itself_is_named_with_its_target():
+    said = [named_class(calibrated_outcome(9), label) for label in ("否", "True", "1", "churn", "违约")]
+    assert said == ["“y = 否”", "“y = True”", "“y = 1”", "“churn”", "“违约”"]
 
 
 def test_private_and_rare_labels_stay_hidden(monkeypatch):

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from simulated import calibrated_outcome, labels, noise
 from stagebook.findings import Finding
+from stagebook.language import speaking
 from stagebook.runner.manifest import summarise
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score
@@ -61,7 +62,7 @@ def test_a_rare_class_is_judged_by_its_ranking_and_its_calls_are_counted():
     page = assess(test, classes(8000, level=-3.5, slope=1, seed=1)).front_page
     held = test.is_positive[np.argsort(-test.chance)[:400]].sum() / test.is_positive.sum()
     assert page.headline == ["roc_auc", "average_precision"] and "of the time" not in page.answer
-    assert page.answer.startswith(f"The 20% of rows that it rates likeliest to be “yes” hold {held:.0%} of all")
+    assert page.answer.startswith(f"Of the rows where “y” is “yes”, {held:.0%} are among the 20% that it rates")
     assert "100%" not in page.answer and "evaluation.costs" in page.next_step
 
 
@@ -114,6 +115,12 @@ def test_validation_is_quoted_only_for_the_score_that_decides():
     page = assess(test, validation).front_page
     assert page.conclusion == "not_better" and "same answer as the baseline" in page.verdict
     assert page.answer.endswith("A missed “yes” is taken to cost 100, and a false one 5.")
+
+
+def test_costs_name_the_target_and_share_a_unit():
+    test, validation = (classes(900, level=-2, seed=seed).deciding("yes", 0.04, costs=(2e4, 5e5)) for seed in (0, 1))
+    with speaking("zh"):
+        assert all(part in assess(test, validation).front_page.answer for part in ("“y", " 50万", " 2万"))
 
 
 def test_a_rare_class_that_is_not_the_positive_one_is_spoken_of_throughout():

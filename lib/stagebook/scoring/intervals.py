@@ -52,6 +52,12 @@ class Score:
         low, high = sorted([function(self.low), function(self.high)])
         return Score(function(self.value), low, high)
 
+    def within(self, least: float, most: float) -> "Score":
+        """With no end beyond what is possible."""
+        if math.isnan(self.low):
+            return self
+        return Score(self.value, min(max(self.low, least), self.value), max(min(self.high, most), self.value))
+
 
 Scores = dict[str, Score]
 

@@ -151,6 +151,30 @@ def _cost(outcome: Outcome) -> Estimate:
     return mean(wrong * np.where(outcome.is_positive, outcome.costs[1], outcome.costs[0]), outcome.weights)
 
 
+def _cost_score(outcome: Outcome, cost: Estimate, units: np.ndarray) -> Score:
+    """One answer for all rows makes only one kind of mistake, so its cost is a share of the rows at that price."""
+    assert outcome.costs is not None
+    is_fixed = _is_constant(outcome) or not 0 < outcome.threshold <= 1
+    if not is_fixed or len(answers := np.unique(outcome.decided)) != 1:
+        return loss_score(cost, units, mistake=max(outcome.costs)).within(0.0, max(outcome.costs))
+    price = outcome.costs[0 if outcome.classes[answers[0]] == outcome.positive else 1]
+    return share_score(mean(outcome.decided != outcome.actual, outcome.weights), units).mapped(lambda one: price * one)
+
+
+def _is_constant(outcome: Outcome) -> bool:
+    return len(outcome) > 1 and bool((outcome.predicted == outcome.predicted[0]).all())
+
+
+def _possible(outcome: Outcome, name: str) -> tuple[float, float]:
+    """The least and the most log loss or Brier score that any row can have. A constant answer narrows them."""
+    chances = outcome.predicted[0] if _is_constant(outcome) else np.array([0.0, 1.0])
+    if name == "log_loss":
+        losses = -np.log(np.maximum(chances, LEAST_PROBABILITY))
+    else:
+        losses = (chances @ chances - 2 * chances + 1) / (2 if len(outcome.classes) == 2 else 1)
+    return abs(float(losses.min())), float(losses.max())
+
+
 def _mape(outcome: Outcome) -> Estimate:
     """Undefined unless every true value lies on one side of zero."""
     if not ((outcome.actual > 0).all() or (outcome.actual < 0).all()):
@@ -206,7 +230,7 @@ def metrics_for(outcome: Outcome) -> dict[str, Metric]:
         metrics = FOR_CLASSIFICATION | (FOR_TWO_CLASSES if has_two else {})
         if not outcome.costs:
             return metrics
-        return metrics | {"cost": Metric(_cost, partial(loss_score, mistake=max(outcome.costs)))}
+        return metrics | {"cost": Metric(_cost, partial(_cost_score, outcome))}
     return FOR_REGRESSION | ({} if outcome.bounds is None else {"coverage": Metric(_coverage, share_score)})
 
 
@@ -228,7 +252,8 @@ def estimate(outcome: Outcome, name: str) -> Estimate:
 
 def score(outcome: Outcome, name: str) -> Score:
     metric = _metric(outcome, name)
-    return metric.interval(metric.estimate(outcome), outcome.units)
+    found = metric.interval(metric.estimate(outcome), outcome.units)
+    return found.within(*_possible(outcome, name)) if name in ("log_loss", "brier") else found
 
 
 def class_score(outcome: Outcome, name: str, label: str) -> Score:
@@ -254,7 +279,7 @@ def gain(outcome: Outcome, reference: Outcome, name: str) -> Score:
     if ranking := next((known for known in MISSED_BY if name.startswith(known)), None):  # as is roc_auc_ovr
         return _for_rarest_class(found, outcome, reference, MISSED_BY[ranking])
     if name not in ("rmse", "r2"):
-        return found
+        return found.within(-steps[name], steps[name]) if name in steps else found
     diluted = found.value * _dilution(outcome, reference, name)
     return Score(found.value, min(found.low, diluted), max(found.high, diluted))
 

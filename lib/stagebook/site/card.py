@@ -13,6 +13,7 @@ from stagebook.display.terms import kind_word
 from stagebook.display.words import count, listing, model_name, names, quoted
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.site.front import Front
+from stagebook.table.names import match_names
 from stagebook.task import Task, Use, task_named
 
 MOST_SCORES = 11
@@ -23,6 +24,7 @@ ROWS = {"read": N_("{n:,} read"), "train": N_("{n:,} to choose the model"), "tes
 ALL_ROWS = N_("{read:,} read, {train:,} to choose the model and {test:,} to test it")
 PERIODS = N_("{read:,} read, which gave {values} to choose the model and {test:,} to test it")
 THRESHOLD = N_("A row is called {positive} from a probability of {threshold:.3g}.")
+WEIGHTS = N_("Scores and rates weight each row by {column}. Counts of rows are not weighted.")
 ROUTED = N_(
     "Each answer comes from the model of its {column}, or from the pooled one where that has none, "
     "and the column `answered_by` says which. Each model's own report gives its settings."
@@ -71,11 +73,22 @@ class Card:
         return use._replace(gives=sentences(use.gives, tr(THRESHOLD, positive=positive, threshold=threshold)))
 
     @property
+    def _weight(self) -> str | None:
+        """The column of weights, as the table spells it."""
+        typed = self.manifest.get("params", {}).get("columns", {}).get("weight")
+        return typed and match_names([typed], list(self.summary.get("columns", {}))).get(typed, typed)
+
+    @property
     def data(self) -> dict[str, str]:
         rows, training = self.summary.get("rows", {}), self.about["training"] or {}
         unused = [name for name, column in self.summary.get("columns", {}).items() if not column.get("used")]
         truth = training.get("truth") or {}
-        spoken_for = [self.summary.get("target"), truth.get("probability"), self.about.get("answers_with")]
+        spoken_for = [
+            self.summary.get("target"),
+            truth.get("probability"),
+            self.about.get("answers_with"),
+            self._weight,
+        ]
         model = model_name(self.summary.get("model", {}).get("name", "")) or tr("The model")
         learned = count(training["rows"], "row") if training and self.task.by_row else tr("all the rows")
         counts = listing(tr(role, n=rows[part]) for part, role in ROWS.items() if rows.get(part))
@@ -86,6 +99,7 @@ class Card:
         facts = {
             trc("card", "Source"): self.manifest["data"]["source"],
             trc("card", "Rows"): counts,
+            trc("card", "Weights"): tr(WEIGHTS, column=quoted(self._weight)) if self._weight else "",
             trc("card", "Delivered"): tr(self.task.delivered, model=model, rows=learned),
             trc("card", "Not used"): names((name for name in unused if name not in spoken_for), 12),
         }

@@ -28,6 +28,7 @@ from stagebook.scoring.scorecard import Scorecard
 from stagebook.splitting.metadata import evidence_note, is_one_group
 from stagebook.supervised.evaluation.bands import ScoreBands
 from stagebook.supervised.evaluation.calibration import Coverage, Probabilities
+from stagebook.supervised.evaluation.classes import in_shown_order
 from stagebook.supervised.evaluation.deciding_score import (
     best_constant,
     deciding_score,
@@ -258,8 +259,10 @@ class Assessment(Result):
 
     @cached_property
     def by_class(self) -> dict[str, Scores]:
-        """Test scores of each class against the rest, the commonest first."""
-        labels = self.test.truth.value_counts().index[:MOST_CLASSES] if self.test.classes else []
+        """Test scores of each of the commonest classes against the rest."""
+        if not self.test.classes:
+            return {}
+        labels = in_shown_order(self.test, self.test.truth.value_counts().index[:MOST_CLASSES])
         return {
             shown_class(label): {name: class_score(self.test, name, label) for name in ONE_AGAINST_THE_REST}
             for label in labels

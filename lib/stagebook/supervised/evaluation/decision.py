@@ -35,8 +35,8 @@ RULES = {
         "wins, since no costs were given under evaluation.costs."
     ),
     "rare": N_(
-        "A row is called {positive} when its probability is at least {threshold:.3g}: {goal} is seldom the "
-        "likelier class, and there its precision and recall balance best (F1), out of fold."
+        "A row is called {positive} when its probability is at least {threshold:.3g}: {goal} is the rarer "
+        "class, so the threshold is chosen for its F1 (precision and recall in one figure), out of fold."
     ),
     "cost": N_(
         "A row is called {positive} when its probability is at least {threshold:.3g}: there the mistakes "

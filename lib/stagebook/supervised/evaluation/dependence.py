@@ -16,6 +16,7 @@ from stagebook.display.words import FEWEST_NAMED, numbers, percent, quoted
 from stagebook.language import N_, tr
 from stagebook.params.section import Kind
 from stagebook.scoring.outcome import Outcome, predictions
+from stagebook.supervised.evaluation.classes import in_shown_order
 from stagebook.table.dates import are_open_ends
 
 MOST_COLUMNS = 6
@@ -140,7 +141,8 @@ def partial_dependence(
     if not grids:
         return None
     rows = X.sample(min(ROWS, len(X)), random_state=0)
-    commonest = list(outcome.truth.value_counts().index[: len(theme.PALETTE) - 2]) if outcome.classes else []
+    drawn = len(theme.PALETTE) - 2
+    commonest = in_shown_order(outcome, outcome.truth.value_counts().index[:drawn]) if outcome.classes else []
     labels = [outcome.positive] if outcome.positive is not None else commonest
     at = [outcome.classes.index(label) for label in labels] or [0]
     titles = [shown_class(label) for label in labels] or ["prediction"]

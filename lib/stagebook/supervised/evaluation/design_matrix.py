@@ -12,6 +12,7 @@ from sklearn.preprocessing import scale
 from stagebook.compute.fitting import quietly
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import shown
+from stagebook.display.labels import in_natural_order
 from stagebook.display.made_names import made_name
 from stagebook.display.words import FEWEST_NAMED
 from stagebook.language import N_, tr
@@ -71,6 +72,7 @@ def make_design(
             others = sorted(set(labels), key=lambda level: (level.startswith("("), level.casefold(), level))
             references[str(name)] = _reference(others, labels[codes], positive, reference)
             others.remove(references[str(name)])
+            others.sort(key=lambda level: (level.startswith("("), in_natural_order(level.casefold())))
             terms |= {f"{name}={level}": (labels == level)[codes].astype(float) for level in others}
     everything = pd.DataFrame(terms)
     independent = _independent(everything.to_numpy())

@@ -28,6 +28,7 @@ from stagebook.language import N_, sentences, tr
 from stagebook.scoring.metrics import PER_CLASS, row_losses
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import row_numbers
+from stagebook.supervised.evaluation.classes import in_shown_order
 from stagebook.supervised.selection.cross_validation import BASELINE
 
 SQUARE = (2.9, 2.75)
@@ -93,15 +94,13 @@ class Confusion(Result):
     def evidence(self) -> list[str]:
         counts = self.outcome.truth.value_counts()
         labels = [self.outcome.positive] if self.outcome.positive else list(counts.index[:MOST_CURVES])
-        drawable = [label for label in labels if 0 < counts.get(label, 0) < len(self.outcome)]
+        drawable = in_shown_order(self.outcome, (one for one in labels if 0 < counts.get(one, 0) < len(self.outcome)))
         curves = [self._curves(name, drawable) for name in ("roc_auc", "average_precision") if drawable]
         return [gallery([self._matrix(), *curves])]
 
     def _as_shown(self) -> pd.DataFrame:
-        """Private classes go by their aliases, and in the order of those."""
-        counts = self.to_frame().rename(index=shown_class, columns=shown_class)
-        order = np.argsort(counts.index, kind="stable") if is_target_private() else np.arange(len(counts))
-        return counts.iloc[order, order]
+        order = in_shown_order(self.outcome, self.outcome.classes)
+        return self.to_frame().loc[order, order].rename(index=shown_class, columns=shown_class)
 
     def _matrix(self) -> Any:
         counts = self._as_shown()

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Result, grid, ranged
 from stagebook.display.front_page import Card
 from stagebook.display.measures import measure
 from stagebook.display.panels import aside
 from stagebook.display.words import FEWEST_NAMED, percent, quoted
 from stagebook.findings import Check, Finding
-from stagebook.language import ENGLISH, N_, sentences, speaking, tr, trc
+from stagebook.language import ENGLISH, N_, NC_, sentences, speaking, tr, trc
 from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score, share_score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group
-from stagebook.supervised.evaluation.segments import OTHER, parts_of
+from stagebook.supervised.evaluation.classes import named_class
+from stagebook.supervised.evaluation.segments import OTHER, left_out_note, parts_in_order, parts_of, weights_note
 
 MOST_GROUPS = 40
 FALSE_DISPARITIES = 0.05
@@ -32,8 +32,15 @@ LEAST_GAP = 0.01
 """A gap matters from this size, if one rate, or its remainder, is under four fifths of the other. Judgements."""
 WORTH_FINDING = 0.1
 """A comparison that could miss a gap of this size cannot tell. A judgement."""
+WORTH_QUOTING = 0.25
+"""A limit on a gap that is wider than this tells a reader nothing. A judgement."""
 
 RATES = {"flagged": N_("Share flagged"), "false_positive_rate": N_("False-positive rate"), "recall": N_("Recall")}
+INLINE = {
+    "flagged": NC_("rate", "the share flagged"),
+    "false_positive_rate": NC_("rate", "the false-positive rate"),
+    "recall": NC_("rate", "recall"),
+}
 CLEAR = N_("Which test rows the model flags as {label} differs clearly by {column}.")
 GAPS = {
     "flagged": N_("The share flagged is {high} for {first} and {low} for {second}."),
@@ -49,15 +56,24 @@ BASE_RATES = {
 }
 """By how much of a gap in the share flagged they can explain: not all, where the mistakes clearly differ too."""
 TOO_FEW = N_("By {column}, too few groups have enough independent test rows for a comparison.")
-NONE_CLEAR = N_("By {column}, no rate differs clearly between the groups compared.")
-SLIGHT = N_("By {column}, some rates differ beyond chance, but by less than a fifth or by less than a point.")
-RULED_OUT = N_("The test rules out a gap of more than {points} points between them.")
-NOT_RULED_OUT = N_("A gap of up to {points} points is not ruled out.")
+EQUAL = N_("By {column}, the groups compared have the same rates on the test rows.")
+LARGEST = N_("By {column}, the largest gap is in {rate}: {high} for {first} and {low} for {second}.")
+ANOTHER = N_("Another stands out in {rate}: {high} for {first} and {low} for {second}.")
+CHANCE = N_("Among so many comparisons, that may be chance.")
+BOTH_CHANCE = N_("Among so many comparisons, either may be chance.")
+SLIGHT = N_("That is beyond chance, but it is less than a fifth or less than a point.")
+RULED_OUT = N_("The test rules out a gap of more than {points} points in any of the rates.")
+NOT_RULED_OUT = N_("A gap of up to {points} points in {rate} is not ruled out.")
+UNBOUNDED = N_("The test rows are too few to rule out a large gap in {rate}.")
 PARTLY = N_("Some groups have too few independent test rows to be compared in every rate.")
 ABOUT_TABLE = N_(
     "On the test rows, with 95% intervals. A row is flagged when the model calls it {label}. The true rate is the "
     "share that truly is. The false-positive rate is the share flagged among the rows that are not, and recall that "
     "among those that are. A rate from under {fewest} rows is not shown."
+)
+ALLOWANCE = N_(
+    "A gap is called clear only after allowing for the number of comparisons (Bonferroni): the {risk} risk of a "
+    "false finding is shared equally among the columns, and then among each column's rates and pairs of groups."
 )
 
 
@@ -103,6 +119,12 @@ class Gap(NamedTuple):
     second: Group
     least: float
     most: float
+    least_alone: float
+    """If it were the only comparison, which is how a reader of the table sees it."""
+
+    @property
+    def size(self) -> float:
+        return self.values[0] - self.values[1]
 
     @property
     def values(self) -> tuple[float, float]:
@@ -121,17 +143,24 @@ class GroupRates(Result):
 
     groups: dict[str, list[Group]]
     label: str
+    rows: int
+    weighting: str
+    """A sentence on the rows' weights, if they have any."""
     studies: int = 1
     """How many studies' findings reach one front page, and so share the chance of a false one."""
 
     @cached_property
     def _gaps(self) -> dict[str, list[Gap]]:
-        """Each pair of groups, both ways round. A gap's `least` allows for all the others, by Bonferroni's rule."""
-        sizes = [len(_comparable(groups, rate)) for groups in self.groups.values() for rate in RATES]
-        tail = FALSE_DISPARITIES / self.studies / max(sum(size * (size - 1) for size in sizes), 2)
+        """Each pair of groups, both ways round. A gap's `least` allows for all the others, by Bonferroni's rule.
+
+        The columns get equal shares, so that the many pairs of one do not hide a gap in another.
+        """
+        compared = {name: {rate: _comparable(groups, rate) for rate in RATES} for name, groups in self.groups.items()}
+        pairs = {name: sum(len(some) * (len(some) - 1) for some in own.values()) for name, own in compared.items()}
+        share = FALSE_DISPARITIES / self.studies / max(sum(map(bool, pairs.values())), 1)
         return {
-            column: [gap for rate in RATES for gap in _gaps_in(_comparable(groups, rate), rate, tail)]
-            for column, groups in self.groups.items()
+            name: [gap for rate, some in own.items() for gap in _gaps_in(some, rate, share / max(pairs[name], 2))]
+            for name, own in compared.items()
         }
 
     @property
@@ -157,20 +186,28 @@ class GroupRates(Result):
         for column, card in zip(self.groups, self._cards, strict=True):
             lines = [[ranged(*cell) for cell in line] for line in card.lines]
             parts += [self._verdict(column), grid(card.header, lines, [False, *[True] * 5]) if lines else ""]
-        return [*parts[1:], aside(self._cards[-1].note)]
+            parts.append(aside(card.note) if card.note else "")
+        return parts[1:]
 
     @cached_property
     def _cards(self) -> list[Card]:
         """A disparity is not repeated in them, since the card shows it as a finding."""
         header = [tr("Rows"), tr("True rate"), *map(tr, RATES.values())]
-        about = tr(ABOUT_TABLE, label=self.label, fewest=FEWEST_NAMED)
+        about = sentences(
+            tr(ABOUT_TABLE, label=self.label, fewest=FEWEST_NAMED),
+            self.weighting,
+            tr(ALLOWANCE, risk=percent(FALSE_DISPARITIES)),
+        )
         return [
             Card(
                 tr("How do its decisions fall by {column}?", column=quoted(column)),
                 [column, *header],
                 [_line(group) for group in groups],
                 [] if self._clear(column) else [self._verdict(column)],
-                about if column == list(self.groups)[-1] else "",
+                sentences(
+                    left_out_note(column, self.rows - sum(group.rows for group in groups)),
+                    about if column == list(self.groups)[-1] else "",
+                ),
             )
             for column, groups in self.groups.items()
         ]
@@ -181,12 +218,7 @@ class GroupRates(Result):
             return tr(TOO_FEW, column=name)
         if clear := self._clear(column):
             return sentences(tr(CLEAR, label=self.label, column=name), *(_in_words(gap, clear) for gap in clear))
-        largest = self._largest(column)
-        return sentences(
-            tr(SLIGHT if any(gap.least > 0 for gap in gaps) else NONE_CLEAR, column=name),
-            tr(NOT_RULED_OUT if largest > WORTH_FINDING else RULED_OUT, points=max(2, math.ceil(100 * largest))),
-            tr(PARTLY) if self._is_partial(column) else "",
-        )
+        return sentences(*_short_of_disparity(gaps, name), _limit(gaps), tr(PARTLY) if self._is_partial(column) else "")
 
     def _clear(self, column: str) -> list[Gap]:
         """The surest disparity in each rate that has one."""
@@ -205,23 +237,28 @@ class GroupRates(Result):
 def group_rates(test: Outcome, columns: pd.DataFrame, *, studies: int = 1) -> GroupRates:
     """`columns` holds those that name the groups, in `test`'s order. `test` has a positive class."""
     groups = {str(name): list(_groups(test, values)) for name, values in columns.items()}
-    return GroupRates(groups, quoted(shown_class(test.positive)), studies)
+    return GroupRates(groups, named_class(test, test.positive), len(test), weights_note(test), studies)
 
 
 def _groups(test: Outcome, values: pd.Series) -> Iterator[Group]:
+    names = _parts(values)
     with speaking(ENGLISH):
-        keys = parts_of(values, values)
-    names = parts_of(values, values)
-    if keys.nunique() > MOST_GROUPS:
-        is_common = keys.isin(keys.value_counts().index[: MOST_GROUPS - 1])
-        keys, names = keys.where(is_common, OTHER), names.where(is_common, trc("segment", OTHER))
-    for key in keys.sort_values(kind="stable").unique():
+        keys = _parts(values)
+        order = parts_in_order(keys)
+    for key in order:
         if len(rows := np.flatnonzero(keys == key)) >= FEWEST_NAMED:
             part = test.take(rows)
             flagged, everyone = part.decided == part.classes.index(part.positive), np.ones(len(part), bool)
             among = dict(zip(RATES, (everyone, ~part.is_positive, part.is_positive), strict=True))
             rates = {name: _rate(part, flagged, mask) for name, mask in among.items()}
             yield Group(key, names.iloc[rows[0]], len(rows), _rate(part, part.is_positive, everyone).score, rates)
+
+
+def _parts(values: pd.Series) -> pd.Series:
+    parts = parts_of(values, values)
+    if parts.nunique() <= MOST_GROUPS:
+        return parts
+    return parts.where(parts.isin(parts.value_counts().index[: MOST_GROUPS - 1]), trc("segment", OTHER))
 
 
 def _rate(part: Outcome, marked: np.ndarray, among: np.ndarray) -> Rate:
@@ -246,12 +283,37 @@ def _gaps_in(groups: list[Group], rate: str, tail: float) -> Iterator[Gap]:
     for one, other in np.argwhere(~np.eye(len(groups), dtype=bool)):
         gap = values[one] - values[other]
         least, most = gap - math.hypot(wide[one][0], wide[other][1]), gap + math.hypot(usual[one][1], usual[other][0])
-        yield Gap(rate, groups[one], groups[other], least, most)
+        yield Gap(rate, groups[one], groups[other], least, most, gap - math.hypot(usual[one][0], usual[other][1]))
+
+
+def _short_of_disparity(gaps: list[Gap], column: str) -> list[str]:
+    """The largest gap is often among the fewest rows, so the surest is named too if it would be clear by itself."""
+    largest = max(gaps, key=lambda gap: gap.size)
+    if math.isclose(*largest.values):
+        return [tr(EQUAL, column=column)]
+    surest = max(gaps, key=lambda gap: (gap.least > 0, gap.least_alone))
+    first, judged = tr(LARGEST, column=column, **_fields(largest)), tr(SLIGHT if largest.least > 0 else CHANCE)
+    if surest is largest or surest.least_alone <= 0:
+        return [first, judged]
+    second = tr(ANOTHER, **_fields(surest))
+    return [first, judged, second, tr(SLIGHT)] if surest.least > 0 else [first, second, tr(BOTH_CHANCE)]
+
+
+def _limit(gaps: list[Gap]) -> str:
+    """How large a gap may be."""
+    widest = max(gaps, key=lambda gap: gap.most)
+    said = RULED_OUT if widest.most <= WORTH_FINDING else NOT_RULED_OUT if widest.most <= WORTH_QUOTING else UNBOUNDED
+    return tr(said, points=max(2, math.ceil(100 * widest.most)), rate=trc("rate", INLINE[widest.rate]))
+
+
+def _fields(gap: Gap) -> dict[str, str]:
+    high, low = (percent(value, 1) for value in gap.values)
+    first, second = quoted(gap.first.name), quoted(gap.second.name)
+    return {"rate": trc("rate", INLINE[gap.rate]), "high": high, "low": low, "first": first, "second": second}
 
 
 def _in_words(gap: Gap, among: list[Gap]) -> str:
-    high, low = (percent(value, 1) for value in gap.values)
-    said = tr(GAPS[gap.rate], high=high, low=low, first=quoted(gap.first.name), second=quoted(gap.second.name))
+    said = tr(GAPS[gap.rate], **_fields(gap))
     if gap.rate != "flagged":
         return said
     first, second = gap.first.base_rate.value, gap.second.base_rate.value

@@ -18,7 +18,7 @@ from stagebook.display.figures import canvas
 from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.intervals import chart_size, draw_intervals
 from stagebook.display.measures import measure
-from stagebook.display.words import count, names, number
+from stagebook.display.words import count, names, number, quoted
 from stagebook.language import sentences, tr, trc
 from stagebook.scoring.estimates import Estimate, average
 from stagebook.scoring.intervals import TAIL, Score, resampled, written
@@ -73,11 +73,13 @@ class Importance(Result):
 
     @property
     def _doubt(self) -> str:
-        larger = self._unsure
-        return (
-            tr("It may rely as much on {columns}, but the test cannot tell that from chance.", columns=names(larger, 3))
-            if larger
-            else ""
+        if not (larger := self._unsure):
+            return ""
+        below = next(name for name in self.clear if self.rises[name].value < self.rises[larger[-1]].value)
+        return tr(
+            "It may rely on {columns} as much as on {clear}, but the test cannot tell that from chance.",
+            columns=names(larger, 3),
+            clear=quoted(below),
         )
 
     def drivers(self, remarks: Mapping[str, str]) -> Drivers:
@@ -106,17 +108,18 @@ class Importance(Result):
             found = tr(
                 "The test cannot tell which columns matter: its rows are too few, or columns stand in for each other."
             )
-        elif leading := list(takewhile(self.clear.__contains__, self.rises)):
-            found = tr("The model relies most on {columns}.", columns=names(leading[:3]))
+            return sentences(found, *self.caveats)
+        if leading := list(takewhile(self.clear.__contains__, self.rises))[:3]:
+            said = [tr("The model relies most on {columns}.", columns=names(leading))]
+            if further := self.clear[len(leading) :]:
+                said.append(tr("It clearly relies on {columns} too.", columns=names(further)))
         else:
-            found = tr("The model clearly relies on {columns}.", columns=names(self.clear[:3]))
-        others = len(self.rises) - len(self.clear)
-        rest = (
-            tr("For {columns}, the effect is tiny or could be chance.", columns=count(others, "other column"))
-            if others
-            else ""
-        )
-        return sentences(found, (self._doubt or rest) if self.clear else "", *self.caveats)
+            said = [tr("The model clearly relies on {columns}.", columns=names(self.clear))]
+        said.append(self._doubt)
+        if others := len(self.rises) - len(self.clear) - len(self._unsure):
+            rest = count(others, "other column")
+            said.append(tr("For {columns}, the effect is tiny or could be chance.", columns=rest))
+        return sentences(*said, *self.caveats)
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline

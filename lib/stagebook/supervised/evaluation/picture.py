@@ -15,6 +15,7 @@ from stagebook.language import tr
 from stagebook.scoring.metrics import class_score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.bands import ScoreBands, cut_into_bands
+from stagebook.supervised.evaluation.classes import in_shown_order, named_class
 
 SIZE = (7.5, 3.2)
 TYPE_SIZE = 13
@@ -33,7 +34,7 @@ def front_picture(test: Outcome) -> dict[str, str] | None:
 def _rates_by_band(bands: ScoreBands) -> dict[str, str] | None:
     if (lines := bands.to_frame()).empty:
         return None
-    label, rates = quoted(shown_class(bands.outcome.positive)), lines.event_rate
+    label, rates = named_class(bands.outcome, bands.outcome.positive), lines.event_rate
     decimals = int(bands.usual_rate < 0.05)
     said, usual = [percent(rate, decimals) for rate in rates], percent(bands.usual_rate, decimals)
     alt = tr(
@@ -61,7 +62,7 @@ def _rates_by_band(bands: ScoreBands) -> dict[str, str] | None:
 
 def _classes_found(test: Outcome) -> dict[str, str] | None:
     sizes = test.truth[test.weights > 0].value_counts()
-    labels = sizes.index[sizes >= FEWEST_NAMED][:MOST_CLASSES]
+    labels = in_shown_order(test, sizes.index[sizes >= FEWEST_NAMED][:MOST_CLASSES])
     if len(labels) < 2:
         return None
     found = {str(shown_class(label)): class_score(test, "recall", label) for label in labels}

@@ -1,9 +1,9 @@
 """Scores for parts of the rows: where the model is weakest, and by the columns that the user names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,14 @@ import pandas as pd
 from stagebook.display.aliases import as_text, band, is_private, shown
 from stagebook.display.blocks import Html, Result, annotated, markup
 from stagebook.display.intervals import contenders_table
-from stagebook.display.labels import told_apart
+from stagebook.display.labels import in_natural_order, told_apart
 from stagebook.display.measures import measure
-from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, names, number, quoted
+from stagebook.display.panels import aside
+from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, number, quoted
 from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
-from stagebook.scoring.metrics import row_losses, score
+from stagebook.scoring.metrics import PER_CLASS, estimate, row_losses, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group, row_numbers
 from stagebook.table.dates import are_open_ends
@@ -53,6 +54,11 @@ FINDINGS = {
     ),
     "absent": N_("The test rows do not confirm the weak spots that validation suggested."),
 }
+WEIGHTED = N_("Scores and rates follow the rows' weights, but counts of rows do not.")
+TOO_THIN = N_(
+    "A score is not shown if it rests on under {fewest} rows, as recall does where so few are truly of the class."
+)
+LEFT_OUT = N_("By {column}, the table leaves out {rows} in parts of under {fewest} rows.")
 
 
 def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
@@ -81,6 +87,26 @@ def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, [*bands, trc("segment", OPEN_END)]), values.index)
 
 
+def parts_in_order(parts: pd.Series) -> list[str]:
+    """Bands and numbers rise, "shop 2" comes before "shop 10", and the rest and the gaps come last."""
+    if isinstance(parts.dtype, pd.CategoricalDtype):
+        return list(parts.sort_values().unique())
+    found = list(parts.unique())
+    last = [part for part in (trc("segment", OTHER), trc("segment", MISSING)) if part in found]
+    labels = pd.Series(sorted(set(found) - set(last), key=lambda part: (in_natural_order(part), part)), dtype=object)
+    values = pd.to_numeric(labels, errors="coerce")
+    return [*(labels if values.isna().any() else labels[values.argsort(kind="stable")]), *last]
+
+
+def left_out_note(column: str, rows: int) -> str:
+    """Why the parts' rows do not add up to all. Empty if they do."""
+    return tr(LEFT_OUT, column=quoted(column), rows=count(rows, "test row"), fewest=FEWEST_NAMED) if rows else ""
+
+
+def weights_note(test: Outcome) -> str:
+    return tr(WEIGHTED) if np.ptp(test.weights) else ""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Segments(Result):
     """Test scores per (column, part), with its number of rows."""
@@ -88,6 +114,7 @@ class Segments(Result):
     lines: dict[tuple[str, str], tuple[int, dict[str, Score]]]
     overall: tuple[int, dict[str, Score]]
     headline: str
+    notes: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
         parts = [
@@ -107,7 +134,8 @@ class Segments(Result):
         lines: dict[str, Any] = {
             annotated(name, count(rows, "test row")): scores for name, (rows, scores) in named.items()
         }
-        return [contenders_table(lines, tr("Segment"))]
+        note = sentences(*self.notes)
+        return [contenders_table(lines, tr("Segment")), aside(note) if note else ""]
 
 
 def weakest_segments(
@@ -145,7 +173,7 @@ def weakest_segments(
     finding = FINDINGS["confirmed" if confirmed else "doubtful" if value > everywhere else "absent"]
     own, usual = kind.write_apart(value, everywhere)
     headline = tr(finding, column=quoted(column), part=part, score=kind.inline, there=own, overall=usual)
-    return Segments(lines, overall, headline)
+    return Segments(lines, overall, headline, [weights_note(test)])
 
 
 def _losses(outcome: Outcome) -> np.ndarray:
@@ -187,37 +215,39 @@ def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
 def scores_by(test: Outcome, columns: pd.DataFrame) -> Segments:
     """`columns` holds the columns to break the scores down by, in `test`'s order."""
     metrics = ["accuracy", "precision", "recall", "roc_auc"] if test.classes else ["mae", "rmse", "r2"]
-    lines = {}
+    lines, said, notes = {}, [], [weights_note(test)]
     for name, values in columns.items():
         parts = _telling_parts(parts_of(values, values), _losses(test))
-        for part in parts.sort_values(kind="stable").unique():
-            if (mask := (parts == part).to_numpy()).sum() >= FEWEST_NAMED:
-                lines[str(name), part] = _scored(test, mask, metrics)
-    overall = _scored(test, np.ones(len(test), bool), metrics)
-    sized = [scores[metrics[0]] for rows, scores in lines.values() if rows >= FEWEST_ROWS]
-    sized = sorted((one for one in sized if math.isfinite(one.value)), key=lambda one: one.value)
+        masks = {part: (parts == part).to_numpy() for part in parts_in_order(parts)}
+        own = {part: _scored(test, mask, metrics) for part, mask in masks.items() if mask.sum() >= FEWEST_NAMED}
+        lines |= {(str(name), part): line for part, line in own.items()}
+        sized = [scores[metrics[0]] for rows, scores in own.values() if rows >= FEWEST_ROWS]
+        said.append(_range_in_words(str(name), metrics[0], sized))
+        notes.append(left_out_note(str(name), len(test) - sum(rows for rows, _ in own.values())))
+    if test.classes and any(math.isnan(one.value) for _, scores in lines.values() for one in scores.values()):
+        notes.append(tr(TOO_THIN, fewest=FEWEST_NAMED))
+    overall = len(test), {name: score(test, name) for name in metrics}
+    return Segments(lines, overall, sentences(*said), notes)
+
+
+def _range_in_words(column: str, metric: str, scores: list[Score]) -> str:
+    """Of one column's parts. Those of different columns share rows, and cannot be set against each other."""
+    sized = sorted((one for one in scores if math.isfinite(one.value)), key=lambda one: one.value)
+    fields = {"columns": quoted(column), "fewest": FEWEST_ROWS}
     if len(sized) < 2:
-        return Segments(
-            lines,
-            overall,
-            tr(
-                "By {columns}, too few parts have {fewest} test rows for a comparison.",
-                columns=names(columns),
-                fewest=FEWEST_ROWS,
-            ),
-        )
-    kind, lowest, highest = measure(metrics[0]), sized[0], sized[-1]
-    headline = tr(
+        return tr("By {columns}, too few parts have {fewest} test rows for a comparison.", **fields)
+    kind, lowest, highest = measure(metric), sized[0], sized[-1]
+    low, high = kind.write_apart(lowest.value, highest.value)
+    said = tr(
         "By {columns}, the {score} ranges from {low} to {high} among the parts shown with {fewest} test rows or more.",
-        columns=names(columns),
         score=kind.inline,
-        low=kind.write(lowest.value),
-        high=kind.write(highest.value),
-        fewest=FEWEST_ROWS,
+        low=low,
+        high=high,
+        **fields,
     )
-    if lowest.high < highest.low:
-        return Segments(lines, overall, headline)
-    return Segments(lines, overall, sentences(headline, tr("Their intervals do not rule out that this gap is chance.")))
+    if any(one.high < other.low for one, other in combinations(sized, 2)):
+        return said
+    return sentences(said, tr("Their intervals do not rule out that this gap is chance."))
 
 
 def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
@@ -233,8 +263,10 @@ def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
 
 
 def _scored(test: Outcome, mask: np.ndarray, metrics: list[str]) -> tuple[int, dict[str, Score]]:
+    """As among the groups' rates, a score that rests on a few of the part's rows is left undefined."""
     part = test.take(np.flatnonzero(mask))
-    return len(part), {name: score(part, name) for name in metrics}
+    thin = [name for name in metrics if name in PER_CLASS and estimate(part, name).evidence.sum() < FEWEST_NAMED]
+    return len(part), {name: Score(math.nan) if name in thin else score(part, name) for name in metrics}
 
 
 def _words(values: list[Any]) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from stagebook.display.aliases import shown_class
 from stagebook.display.blocks import Note, Result
 from stagebook.display.intervals import contenders_table
-from stagebook.display.words import count, number, numbers, quoted
+from stagebook.display.words import count, digits_apart, largest_of, number, quoted
 from stagebook.language import N_, tr, trc
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, score
@@ -47,15 +47,13 @@ class Costing(Result):
 
     def sentence(self) -> str:
         nothing, everything = self.saving, gain(self.outcome, self._at(ALWAYS), "cost")
-        low, high = numbers([nothing.low, nothing.high])
+        sizes = {"saving": nothing.value, "low": nothing.low, "high": nothing.high, "other": everything.value}
+        digits, largest = digits_apart([nothing.low, nothing.high]), largest_of(sizes.values())
         return tr(
             "Against calling no row {label}, following the model saves {saving} per row (95% interval {low} to "
             "{high}). Against calling every row so, it saves {other}.",
             label=quoted(shown_class(self.outcome.positive)),
-            saving=number(nothing.value),
-            low=low,
-            high=high,
-            other=number(everything.value),
+            **{key: number(size, digits, largest=largest) for key, size in sizes.items()},
         )
 
     def evidence(self) -> list[str]:

@@ -10,12 +10,13 @@ import pandas as pd
 from stagebook.display.aliases import shown_class
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, digits_apart, number, percent, quoted
+from stagebook.display.words import count, digits_apart, largest_of, number, numbers, percent, quoted
 from stagebook.language import N_, tr
 from stagebook.scoring.lead import Lead
 from stagebook.scoring.metrics import DEVIANCES, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group
+from stagebook.supervised.evaluation.classes import is_bare, named_class
 
 TOP = 0.2
 FEWEST_FOR_TOP = 50
@@ -119,6 +120,13 @@ RANKINGS = {
     "rare": N_("The {top} of rows that it rates likeliest to be {label} hold {held} of all {label} rows."),
     "common": N_("Of the {top} of rows that it rates likeliest, {among} are {label}, against {usual} of all rows."),
 }
+RANKINGS_WITH_TARGET = {
+    "rare": N_("Of the rows where {target} is {label}, {held} are among the {top} that it rates likeliest."),
+    "common": N_(
+        "Of the {top} of rows that it rates likeliest, {target} is {label} in {among}, against {usual} of all rows."
+    ),
+}
+"""For a class that says nothing by itself."""
 CALLS = {
     "none": N_("At its threshold it calls no row {label}."),
     "plain": N_("It calls {called} {label}, and so finds {right:,} of the {present:,} that are."),
@@ -207,7 +215,7 @@ class Verdict:
             ours=figure,
             interval=kind.write_range(ours.to_dict()),
             theirs=theirs,
-            guess=quoted(shown_class(self.test.classes[self.baseline.decided[0]])) if self.test.classes else "",
+            guess=self._guess(),
         )
         has_gain = metric != "roc_auc" and self.case != "same" and not math.isnan(self.lead.gain.low)
         return [said, self._gain() if has_gain else "", self._prices()]
@@ -228,8 +236,9 @@ class Verdict:
         held = share_in_top(about.chance, about.is_positive, test.weights, TOP)
         usual = np.average(about.is_positive, weights=test.weights)
         shares = {"top": TOP, "held": held, "usual": usual, "among": round(held * usual / TOP, 9)}
-        template = RANKINGS["rare" if self.rare else "common"]
-        return tr(template, label=quoted(shown_class(label)), **{key: percent(share) for key, share in shares.items()})
+        template = (RANKINGS_WITH_TARGET if is_bare(label) else RANKINGS)["rare" if self.rare else "common"]
+        fields = {key: percent(share) for key, share in shares.items()}
+        return tr(template, target=quoted(test.truth.name), label=quoted(shown_class(label)), **fields)
 
     def calls(self) -> str:
         """What the threshold comes to, in counts, so that one lucky call does not read as 100%."""
@@ -240,9 +249,10 @@ class Verdict:
         at = self.test.classes.index(label)
         called, present = self.test.decided == at, self.test.actual == at
         template = CALLS["weighted" if np.ptp(self.test.weights) else "plain"] if called.any() else CALLS["none"]
+        is_target_named = self.lead.metric in ("accuracy", "cost") or self.ranking()
         return tr(
             template,
-            label=quoted(shown_class(label)),
+            label=quoted(shown_class(label)) if is_target_named else named_class(self.test, label),
             called=count(called.sum(), "row"),
             right=(called & present).sum(),
             present=present.sum(),
@@ -261,10 +271,18 @@ class Verdict:
             case = "not_better"
         return tr(NEXT_STEPS[case], target=quoted(self.test.truth.name), rare=quoted(shown_class(self.rare)))
 
+    def _guess(self) -> str:
+        """The sentence on accuracy names the target itself."""
+        if not self.test.classes:
+            return ""
+        label = self.test.classes[self.baseline.decided[0]]
+        return quoted(shown_class(label)) if self.lead.metric == "accuracy" else named_class(self.test, label)
+
     def _prices(self) -> str:
         if not (costs := self.test.costs):
             return ""
-        return tr(PRICES, label=quoted(shown_class(self.test.positive)), alarm=number(costs[0]), miss=number(costs[1]))
+        alarm, miss = numbers(costs)
+        return tr(PRICES, label=quoted(shown_class(self.test.positive)), alarm=alarm, miss=miss)
 
     def _never_found(self) -> str:
         if not self.test.classes:
@@ -278,7 +296,8 @@ class Verdict:
         scale, said = (100, GAINS_IN_POINTS) if measure(self.lead.metric).style == "percent" else (1, GAINS)
         gain = self.lead.gain
         digits = digits_apart([scale * gain.low, scale * gain.high], 2)
-        sizes = {key: number(scale * abs(size), digits) for key, size in vars(gain).items()}
+        largest = scale * largest_of(vars(gain).values())
+        sizes = {key: number(scale * abs(size), digits, largest=largest) for key, size in vars(gain).items()}
         return tr(said.get(self.lead.conclusion, said["either"]), **sizes)
 
 
