@@ -10,9 +10,12 @@ from stagebook.deploy import batch as batches
 from stagebook.deploy.changes import compare_columns, compare_predictions, find_novelties
 from stagebook.deploy.rescoring import Rescoring, rescore
 from stagebook.deploy.verdict import judge_retraining
+from stagebook.display.measures import measure
 from stagebook.estimators.predictor import Labelled
+from stagebook.language import speaking
 from stagebook.params.schema import Params
 from stagebook.scoring.bias import written_biases
+from stagebook.table.reading import Spelling
 from stagebook.table.roles import Roles
 
 
@@ -82,7 +85,9 @@ def test_a_worse_score_behind_a_first_one_that_holds_is_never_called_holding(cla
     steady, fallen = {"value": 0.9, "low": 0.8, "high": 1.0}, {"value": 0.5, "low": 0.4, "high": 0.6}
     scores = Rescoring({"roc_auc": steady, "accuracy": fallen}, {"roc_auc": steady, "accuracy": steady}, 300)
     verdict = judge_retraining(batch, scores)
-    assert verdict.action == "check" and verdict.answer.startswith("It does clearly worse on accuracy.")
+    assert (
+        verdict.action == "check" and "clearly worse on accuracy (50.0%, against 90.0% in the study)." in verdict.answer
+    )
 
 
 def test_a_study_that_was_judged_by_costs_is_rescored_by_them(classifier, customers):
@@ -123,6 +128,31 @@ def test_a_rate_that_the_model_follows_is_no_reason_to_retrain(lender, watch, de
     batch = watch(model, loans(1000, seed=1, moved=2.1))
     assert "log_loss" in rescore(batch).worse
     assert verdict_on(batch).verdict.startswith("The rows have changed")
+
+
+def test_the_verdict_names_every_worse_score_even_if_the_model_foresaw_it(lender, watch):
+    batch = watch(lender, loans(1000, seed=1, moved=2.1))
+    scores, verdict = rescore(batch), verdict_on(batch)
+    assert verdict.verdict == "The rows have changed, and some scores have clearly worsened."
+    assert {"accuracy", "log_loss"} <= set(scores.worse) and "simply be harder" in verdict.answer
+    assert all(f"{measure(name).inline} (" in verdict.answer for name in scores.worse)
+    assert scores.scores["gini"]["value"] == pytest.approx(2 * scores.scores["roc_auc"]["value"] - 1)
+    assert "ks" in scores.scores
+
+
+def test_a_weighted_rate_is_called_so_and_stands_beside_the_plain_one(lender, watch):
+    truth = lender.summary.truth
+    reading = replace(truth.reading, columns={**truth.reading.columns, "w": Spelling("number")})
+    model = replace(lender, training=replace(lender.summary, truth=replace(truth, weight="w", reading=reading)))
+    batch = watch(model, loans(500).assign(bad=["yes"] * 50 + ["no"] * 450, w=[1.0] * 50 + [2.0] * 450))
+    answer = verdict_on(batch).answer
+    assert "The rate of “yes” is 5.3%" in answer and "The scores are weighted by “w”" in answer
+    assert "weighted by “w”. With each row counted once, the rate of “yes” is 10.0%." in answer
+    assert "each row counts once" in compare_predictions(batch).sentence()
+    with speaking("zh"):
+        assert "不加权时，“yes”的比例为 10.0%" in verdict_on(batch).answer
+        assert "个百分点" in rescore(batch).calibration.evidence()[0]
+    assert "weight" not in verdict_on(watch(lender, loans(500))).answer
 
 
 def test_a_bias_that_the_study_had_too_is_no_reason_to_retrain(build, watch):

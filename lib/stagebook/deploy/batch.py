@@ -31,6 +31,7 @@ MOST_KEPT = 1_000_000
 """Rows whose private values are listed: a budget of memory. The library's results hide those of any row."""
 LEARNED = N_("Left out {rows} that the model learned from, known by {ids}.")
 ALL_LEARNED = N_("By {ids}, the model learned from all {rows}, so its scores are not checked.")
+WEIGHTS = N_("The study weights its rows by {column}, but the shares and PSI of drift count each row once.")
 BROUGHT = "(brought its target)"
 
 
@@ -81,6 +82,8 @@ class Batch(Result):
                 tr("The model learned from {rows}.", rows=count(self.model.summary.rows, "row")),
                 self._about_labels(),
             ]
+            if (truth := self.model.summary.truth) and truth.weight:
+                said.append(tr(WEIGHTS, column=quoted(truth.weight)))
         return sentences(*said)
 
     def _about_labels(self) -> str:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from stagebook.deploy.outputs import output_in_words
 from stagebook.display.blocks import Result, table
-from stagebook.display.words import number, numbers, percent
-from stagebook.language import N_, NC_, tr, trc
+from stagebook.display.words import number, numbers, percent, quoted
+from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.scoring.bias import Bias
 
 BIAS_ALARMS = 0.0025
@@ -38,6 +38,7 @@ SENTENCES = {
         "The {name} is {actual} where the model predicted {predicted}, and chance alone allows a gap of {margin}."
     ),
 }
+WEIGHTED = N_("Both figures are weighted by {column}. With each row counted once, the {name} is {unweighted}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +47,8 @@ class Calibration(Result):
 
     biases: Mapping[str, Bias] = field(default_factory=dict)
     study: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    weight: str | None = None
+    """The column by which the study weights its rows."""
 
     def state(self, name: str) -> str:
         bias = self.biases[name]
@@ -69,6 +72,7 @@ class Calibration(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             name: {"predicted": one.predicted, "actual": one.actual, "margin": one.margin(), "state": self.state(name)}
+            | ({"unweighted": one.unweighted} if self._is_weighted else {})
             for name, one in self.biases.items()
         }
 
@@ -77,23 +81,33 @@ class Calibration(Result):
             return ""
         order = [OFF, UNCLEAR, AS_IN_STUDY, AS_PREDICTED]
         name = min(self.biases, key=lambda name: (order.index(self.state(name)), -abs(self.biases[name].value)))
-        return tr(SENTENCES[self.state(name)], name=output_in_words(name), **self._written(name))
+        words = self._written(name) | {"name": output_in_words(name)}
+        weighted = tr(WEIGHTED, column=quoted(self.weight), **words) if self._is_weighted else ""
+        return sentences(tr(SENTENCES[self.state(name)], **words), weighted)
 
     def evidence(self) -> list[str]:
         lines = {
             output_in_words(name): [*self._written(name).values(), trc("bias", STATE_WORDS[self.state(name)])]
             for name in self.biases
         }
-        columns = [trc("bias", "Predicted"), tr("Came true"), tr("Chance allows (95%)"), tr("Verdict")]
+        columns = [trc("bias", "Predicted"), tr("Came true")]
+        if self._is_weighted:
+            columns = [tr("Predicted (weighted)"), tr("Came true (weighted)"), tr("Came true (unweighted)")]
+        columns += [tr("Chance allows (95%)"), tr("Verdict")]
         return [table(pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis(""))] if lines else []
+
+    @property
+    def _is_weighted(self) -> bool:
+        return bool(self.weight) and any(bias.unweighted is not None for bias in self.biases.values())
 
     def _written(self, name: str) -> dict[str, str]:
         bias = self.biases[name]
-        figures = {"predicted": bias.predicted, "actual": bias.actual, "margin": bias.margin()}
+        figures: dict[str, float | None] = {"predicted": bias.predicted, "actual": bias.actual}
+        figures |= {"unweighted": bias.unweighted} if self._is_weighted else {}
         if bias.is_rate:
-            return {key: percent(value, 1) for key, value in figures.items()}
-        predicted, actual = numbers([bias.predicted, bias.actual])
-        return {"predicted": predicted, "actual": actual, "margin": number(bias.margin())}
+            margin = tr("{figure} points", figure=f"{100 * bias.margin():.1f}")
+            return {key: percent(value, 1) for key, value in figures.items()} | {"margin": margin}
+        return dict(zip(figures, numbers(figures.values()), strict=True)) | {"margin": number(bias.margin())}
 
 
 def allowing_for_training(bias: Bias, rows: int, learned_from: int) -> Bias:

@@ -15,7 +15,7 @@ from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.blocks import Formats, Result, table
 from stagebook.display.labels import told_apart
 from stagebook.display.panels import aside
-from stagebook.display.words import FEWEST_NAMED, count, digits_apart, names, number, numbers, percent
+from stagebook.display.words import FEWEST_NAMED, count, digits_apart, names, number, numbers, percent, quoted
 from stagebook.drift import distance
 from stagebook.drift.psi import Psi
 from stagebook.drift.result import NAME_WIDTH, DriftResult, verdict_cell
@@ -27,6 +27,7 @@ MORE_MISSING = 0.05
 """The least rise in a column's share of missing values that is listed. A judgement, to keep small wobbles out."""
 TOO_FEW = N_("Not judged: it takes {n} rows.")
 SHIFT = N_("The shift is in standard deviations of the training rows' predictions.")
+UNWEIGHTED = N_("Here each row counts once, whatever its weight in {column}.")
 SAMPLED = N_(
     "The training figures are of {rows:,} rows drawn at random, and the shift is in their standard deviations."
 )
@@ -161,6 +162,8 @@ class PredictionShift(Result):
     sampled: int = 0
     """How many of the training rows were predicted, if not all."""
     psi: Indices = field(default_factory=Indices)
+    weight: str | None = None
+    """The column by which the study weights its rows."""
 
     @property
     def moved(self) -> list[str]:
@@ -176,6 +179,9 @@ class PredictionShift(Result):
     def sentence(self) -> str:
         if self.rows < distance.FEWEST_ROWS:
             return tr(TOO_FEW, n=distance.FEWEST_ROWS)
+        return sentences(self._largest(), tr(UNWEIGHTED, column=quoted(self.weight)) if self.weight else "")
+
+    def _largest(self) -> str:
         name = self.lines.loc[self.moved or self.lines.index, "effect"].abs().round(9).idxmax()
         before, after = map(self._write, self.lines.loc[name, ["before", "after"]])
         name = output_in_words(name)
@@ -224,7 +230,8 @@ def compare_predictions(batch: Batch) -> PredictionShift:
     training = batch.model.summary
     sampled = training.predicted if training.predicted < training.rows else 0
     psi = score_indices(batch, lines.to_dict("index")) if batch.tally.rows >= distance.FEWEST_ROWS else Indices()
-    return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares, sampled, psi)
+    weight = training.truth.weight if training.truth else None
+    return PredictionShift(lines, batch.tally.rows, batch.model.row_predictor.watches_shares, sampled, psi, weight)
 
 
 def find_novelties(batch: Batch) -> Novelties:

@@ -12,7 +12,7 @@ from stagebook.display.aliases import aliases_in_use, is_private
 from stagebook.display.blocks import Html, Result
 from stagebook.display.intervals import Written, score_table
 from stagebook.display.measures import measure
-from stagebook.display.words import count, digits_apart, names, quoted
+from stagebook.display.words import count, digits_apart, listing, names, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.estimators.predictor import Judgement, Labelled
 from stagebook.language import N_, NC_, noun, sentences, tr, trc
@@ -40,6 +40,10 @@ SENTENCES = {
     HIGHER: N_("On {rows} the {score} is {new}, against {old} in the study, which is clearly higher."),
     SIMILAR: N_("On {rows} the {score} is {new}, against {old} in the study, which chance could explain."),
 }
+ALSO_WORSE = N_("It does clearly worse on {scores}.")
+BESIDE_STUDY = N_("{score} ({new}, against {old} in the study)")
+AS_IMPLIED = N_("The model's own probabilities imply as much, so these rows may simply be harder to predict.")
+OTHERS_HOLD = N_("There is no clear fall in {scores}, so these rows may simply be harder to predict.")
 NO_SOURCES = N_("No new row has {target}, or {sources} to make it of, so the model's scores are not checked.")
 SCALE_FREE = ("coverage", "r2")
 """Scores that hold when amounts, and their errors with them, merely grow or shrink."""
@@ -95,10 +99,19 @@ class Rescoring(Result):
     def is_foreseen(self, name: str) -> bool:
         """Whether the rows are merely harder than the study's, and the model knows it."""
         if name not in self.expected:
-            held = [other for other in SCALE_FREE if other in self.scores and self.change(other) != WORSE]
-            return name != "coverage" and bool(held)
+            return name != "coverage" and bool(self._held)
         low, high = _ends(self.scores[name])
         return high >= self.expected[name] if measure(name).higher_is_better else low <= self.expected[name]
+
+    @property
+    def _held(self) -> list[str]:
+        return [name for name in SCALE_FREE if name in self.scores and self.change(name) != WORSE]
+
+    def why_foreseen(self) -> str:
+        """For when all the worse scores are."""
+        if all(name in self.expected for name in self.worse):
+            return tr(AS_IMPLIED)
+        return tr(OTHERS_HOLD, scores=listing(measure(name).inline for name in self._held))
 
     @property
     def deciding(self) -> str | None:
@@ -124,17 +137,22 @@ class Rescoring(Result):
             for name in self.scores
         }
 
-    def sentence(self) -> str:
+    def sentence(self, reason: str = "") -> str:
+        """The deciding score, then every other that is worse, and any `reason` for that."""
         if self.judgement:
             return self.judgement.answer
         if not self.scores:
             return self.remark
-        name = next(iter(self.scores))
-        kind, change = measure(name), self.change(name)
+        first = next(iter(self.scores))
+        said = tr(SENTENCES[self.change(first)], rows=count(self.rows, self.noun), **self._written(first))
+        others = [tr(BESIDE_STUDY, **self._written(name)) for name in self.worse if name != first]
+        worse = tr(ALSO_WORSE, scores=listing(others, len(others))) if others else ""
+        return sentences(said, worse, reason, self.remark)
+
+    def _written(self, name: str) -> dict[str, str]:
         values = [side[name]["value"] for side in (self.scores, self.study)]
-        new, old = (kind.write(value, digits_apart(values)) for value in values)
-        said = tr(SENTENCES[change], rows=count(self.rows, self.noun), score=kind.inline, new=new, old=old)
-        return sentences(said, self.remark)
+        new, old = (measure(name).write(value, digits_apart(values)) for value in values)
+        return {"score": measure(name).inline, "new": new, "old": old}
 
     def evidence(self) -> list[str]:
         changes = {name: trc("change", CHANGE_WORDS[self.change(name)]) for name in self.scores}
@@ -164,7 +182,7 @@ def rescore(batch: Batch) -> Rescoring:
     unit = LABELLED_ROW if batch.model.by_row else ACTUAL_VALUE
     if batch.model.by_row:
         biases = {name: allowing_for_training(bias, rows, training.rows) for name, bias in biases.items()}
-    calibration = Calibration(_by_alias(biases, truth.target), _by_alias(training.biases, truth.target))
+    calibration = Calibration(_by_alias(biases, truth.target), _by_alias(training.biases, truth.target), truth.weight)
     order = dict.fromkeys([*training.headline, *scores])
     written = {name: scores[name].to_dict() for name in order if name in scores}
     shared = {name: one for name, one in written.items() if _is_known(one) and _is_known(training.test.get(name))}

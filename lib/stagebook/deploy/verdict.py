@@ -7,8 +7,7 @@ from stagebook.deploy.batch import Batch
 from stagebook.deploy.changes import ColumnDrift, PredictionShift
 from stagebook.deploy.rescoring import LARGE_RISE, Rescoring
 from stagebook.display.blocks import Result
-from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, names
+from stagebook.display.words import count, names
 from stagebook.drift.distance import FEWEST_ROWS, UNCLEAR
 from stagebook.estimators.predictor import Judgement
 from stagebook.language import N_, sentences, tr
@@ -78,10 +77,7 @@ def judge_retraining(
     if scores.deciding in worse:
         return Verdict("retrain", tr("Retrain the model."), sentences(said, bias, changed), tr(RETRAIN))
     if worse:
-        listed = tr("It does clearly worse on {scores}.", scores=listing(measure(name).inline for name in worse))
-        return Verdict(
-            "check", tr("Some scores have clearly worsened."), sentences(listed, said, bias, changed), tr(LOOK)
-        )
+        return Verdict("check", tr("Some scores have clearly worsened."), sentences(said, bias, changed), tr(LOOK))
     if changed:
         return _judge_change(batch, scores, changed)
     if batch.tally.rows < FEWEST_ROWS:
@@ -106,11 +102,14 @@ def _judge_change(batch: Batch, scores: Rescoring, changed: str) -> Verdict:
         advice = tr(RETRAIN_OR_LABEL) if batch.model.summary.truth else tr(RETRAIN)
         answer = sentences(changed, batch.unlabelled)
         return Verdict("check", tr("The rows have changed, and the model may no longer fit them."), answer, advice)
-    answer = sentences(changed, scores.calibration.sentence(), scores.sentence())
+    harder = scores.why_foreseen() if scores.worse else ""
+    answer = sentences(changed, scores.sentence(harder), scores.calibration.sentence())
     if scores.deciding in scores.worse:
         return Verdict(
             "check", tr("The rows have changed, and are harder to predict than the study's."), answer, tr(LOOK)
         )
+    if scores.worse:
+        return Verdict("check", tr("The rows have changed, and some scores have clearly worsened."), answer, tr(LOOK))
     if _clears(scores):
         return Verdict("check", tr("The rows have changed, but the score holds so far."), answer, tr(LOOK))
     return Verdict(
@@ -151,10 +150,7 @@ def _judge_forecast(scores: Rescoring) -> Verdict:
             "check", tr("The forecast's intervals are too narrow."), sentences(beyond, said, bias), tr(RERUN)
         )
     if worse:
-        listed = tr("It does clearly worse on {scores}.", scores=listing(measure(name).inline for name in worse))
-        return Verdict(
-            "check", tr("Some scores have clearly worsened."), sentences(listed, beyond, said, bias), tr(RERUN)
-        )
+        return Verdict("check", tr("Some scores have clearly worsened."), sentences(said, beyond, bias), tr(RERUN))
     is_typical = size is not None and size <= LARGE_RISE and scores.is_foreseen(scores.deciding)
     if is_typical and not scores.calibration.is_unclear:
         holds = tr("The forecast holds: its errors are within what its intervals allow.")

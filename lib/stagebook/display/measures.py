@@ -43,6 +43,19 @@ class Measure(NamedTuple):
     def write_range(self, score: Mapping[str, float | None]) -> str:
         return "" if score["low"] is None else span(*self.write_apart(score["low"], score["high"]))
 
+    def write_change(self, value: float | None) -> str:
+        """A difference between two scores. One between shares is in percentage points."""
+        if self.style != "percent" or value is None or math.isnan(value):
+            return self.write(value)
+        return tr("{figure} points", figure=f"{100 * value:z.1f}")
+
+    def write_change_range(self, change: Mapping[str, float | None]) -> str:
+        """To follow `write_change`, which names the unit."""
+        low, high = change["low"], change["high"]
+        if self.style != "percent" or low is None or high is None:
+            return self.write_range(change)
+        return span(f"{100 * low:z.1f}", f"{100 * high:z.1f}")
+
     def write_apart(self, *values: float | None) -> list[str]:
         """With the digits that tell them apart. Shares and ratios that are all but equal may still read the same."""
         if self.style == "amount":

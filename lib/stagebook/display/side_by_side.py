@@ -283,5 +283,5 @@ def _against_pooled(against: Entry) -> str:
         return _verdict(conclusion, "")
     if lead["low"] == lead["high"] == 0:
         return trc("conclusion", "the same")
-    interval = tr("too few for an interval") if lead["low"] is None else kind.write_range(lead)
-    return _verdict(conclusion, tr("{value} ({range})", value=kind.write(lead["value"]), range=interval))
+    interval = tr("too few for an interval") if lead["low"] is None else kind.write_change_range(lead)
+    return _verdict(conclusion, tr("{value} ({range})", value=kind.write_change(lead["value"]), range=interval))

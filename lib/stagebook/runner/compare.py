@@ -58,6 +58,7 @@ LANGUAGES_DIFFER = N_(
     "The two reports are in different languages. Each one's findings stand as it wrote them, and are listed only where "
     "they are of another kind or name other columns."
 )
+MOVED_BY_THRESHOLD = N_("That alone moves the scores that are marked, even where the model is the same.")
 WITHHELD = N_("Neither study can be called better while the verdict on {studies} is withheld.")
 
 
@@ -159,13 +160,21 @@ class Comparison:
             return sentences(*self.pairing.basis)
         first, *others = self.pairing.leads
         verdicts = (sentences(self._judged(lead, FURTHER_VERDICTS), lead.figures) for lead in others)
-        return sentences(first.figures, *verdicts, *self.pairing.basis, *self.pairing.caveats)
+        thresholds = compared.about_thresholds(self.first, self.second, first.name)
+        return sentences(first.figures, thresholds, *verdicts, *self.pairing.basis, *self.pairing.caveats)
 
     @property
     def alias_note(self) -> str:
         older, newer = (quoted(study.name) for study in self._by_age)
         cells = "\n".join(cell for lines in self.sections.values() for line in lines for cell in line)
         return tr(ALIASES, newer=newer, older=older) if self._aliases.differs_in(cells) else ""
+
+    @property
+    def threshold_note(self) -> str:
+        """For under the scores."""
+        scores = [*self.pairing.changes, *self.first.summary.get("test", {}), *self.second.summary.get("test", {})]
+        said = next(filter(None, (compared.about_thresholds(self.first, self.second, name) for name in scores)), "")
+        return said and sentences(said, tr(MOVED_BY_THRESHOLD))
 
     @property
     def notes(self) -> list[str]:
@@ -204,6 +213,7 @@ class Comparison:
             widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
             grid = "\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in cells)
             blocks.append(grid if len(lines) > 1 else tr("{section}: no difference.", section=title))
+        blocks.insert(2, self.threshold_note)
         return "\n\n".join(filter(None, [*blocks, *self.notes, self.pairing.cause]))
 
     def write_page(self, reports: Path) -> Path:
@@ -239,21 +249,25 @@ class Comparison:
     def _scores(self) -> dict[str, Lines]:
         """A change stands only beside the two scores that it lies between."""
         scores = [study.summary.get("test", {}) for study in (self.first, self.second)]
-        changes = {name: _score_text(name, change.to_dict()) for name, change in self.pairing.changes.items()}
+        changes = {name: _change_text(name, change.to_dict()) for name, change in self.pairing.changes.items()}
         own: Lines = [(tr("Score"), self.first.name, self.second.name, trc("in a score", "Change"))]
         for name in dict.fromkeys([*scores[0], *scores[1]]):
             sides = (_score_text(name, side.get(name)) for side in scores)
-            own.append((measure(name).title, *sides, changes.get(name, UNDEFINED)))
+            own.append((self._title(name), *sides, changes.get(name, UNDEFINED)))
         if not self.pairing.scores:
             return {tr("Test scores"): own if changes else [line[:3] for line in own]}
         shared = [
-            (measure(name).title, *map(measure(name).write, sides), changes[name])
+            (self._title(name), *map(measure(name).write, sides), changes[name])
             for name, sides in self.pairing.scores.items()
         ]
         return {
             tr("Scores on those {rows}", rows=self.pairing.shared): [own[0], *shared],
             tr("Scores on each one's own test rows"): [line[:3] for line in own],
         }
+
+    def _title(self, score: str) -> str:
+        title, is_moved = measure(score).title, compared.about_thresholds(self.first, self.second, score)
+        return tr("{score} (thresholds differ)", score=title) if is_moved else title
 
     def _parameters(self) -> Lines:
         """Those that differ as they were typed, even if what may be shown of them does not."""
@@ -321,6 +335,10 @@ def _score_text(name: str, score: dict[str, Any] | None) -> str:
     if score is None:
         return UNDEFINED
     return _with_interval(measure(name).write(score["value"]), measure(name).write_range(score))
+
+
+def _change_text(name: str, change: dict[str, Any]) -> str:
+    return _with_interval(measure(name).write_change(change["value"]), measure(name).write_change_range(change))
 
 
 def _with_interval(figure: str, interval: str = "") -> str:

@@ -1,11 +1,12 @@
 """What a comparison lists of one study, in words. Each `study` has a `summary` and a `manifest`."""
 
+import re
 from collections.abc import Callable
 from html import escape
 from typing import Any
 
 from stagebook.display.terms import kind_word, task_word
-from stagebook.display.words import UNDEFINED, model_name, number, percent
+from stagebook.display.words import UNDEFINED, model_name, number, percent, quoted
 from stagebook.language import N_, tr, trc
 
 ROWS = {
@@ -21,6 +22,12 @@ COLUMN_FACTS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "distinct": (N_("{column}: distinct"), number),
     "median": (N_("{column}: median"), number),
 }
+AT_A_THRESHOLD = re.compile(
+    r"cost|error_rate|f_beta|(balanced_)?accuracy|matthews_corrcoef|\w+_likelihood_ratio"
+    r"|(precision|recall|f1|jaccard)(_macro|_micro|_weighted)?"
+)
+"""The scores that count decisions, ours and scikit-learn's."""
+THRESHOLDS = N_("The thresholds differ ({first}: {one}; {second}: {other}), and each model is judged at its own.")
 
 
 class Literal(str):
@@ -42,10 +49,23 @@ def overview(study: Any) -> dict[str, Any]:
         tr("Data"): data["source"],
         tr("Data's hash"): data["sha256"][:12],
     }
-    if summary.get("positive"):  # a threshold alone moves accuracy, precision and recall
-        about[tr("Threshold")] = f"{summary['threshold']:.3g}" if summary.get("threshold") else tr("each model's own")
+    about[tr("Threshold")] = _threshold(study)
     rows = {tr(title): f"{size:,}" for part, title in ROWS.items() if (size := summary.get("rows", {}).get(part))}
     return {title: fact for title, fact in about.items() if fact} | rows
+
+
+def _threshold(study: Any) -> str:
+    if not study.summary.get("positive"):
+        return ""
+    return f"{study.summary['threshold']:.3g}" if study.summary.get("threshold") else tr("each model's own")
+
+
+def about_thresholds(first: Any, second: Any, score: str) -> str:
+    """A sentence, if their thresholds differ and that alone would move this score."""
+    one, other = _threshold(first), _threshold(second)
+    if not (one and other and one != other and AT_A_THRESHOLD.fullmatch(score)):
+        return ""
+    return tr(THRESHOLDS, first=quoted(first.name), one=one, second=quoted(second.name), other=other)
 
 
 def columns(study: Any) -> dict[str, Any]:
@@ -88,7 +108,7 @@ def _in_words(value: Any) -> str:
     if isinstance(value, dict):
         return _entry({key: _in_words(item) for key, item in flat(value).items() if item not in (None, "", [])})
     if not isinstance(value, list):
-        return str(value)
+        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     parts = [f"({_in_words(item)})" if isinstance(item, list) else _in_words(item) for item in value]
     return trc("between a list's items", ", ").join(parts) or trc("a setting", "none")
 

@@ -8,6 +8,7 @@ from stagebook.files import read_json
 from stagebook.importing import preload
 from stagebook.language import N_, language, sentences, tr
 from stagebook.runner.compare import Results, pair
+from stagebook.runner.compared import about_thresholds
 from stagebook.runner.history import predecessor
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
@@ -23,6 +24,11 @@ VERDICTS = {
     ),
     "cannot_tell": N_("The {shared} that neither learned from cannot tell this model from the last in {score}."),
 }
+BESIDES = {
+    "better": N_("In {score} it is clearly better, but the verdict goes by {deciding}."),
+    "worse": N_("In {score} it is clearly worse, but the verdict goes by {deciding}."),
+}
+"""For a further score that says otherwise."""
 WITHHELD = N_("This model is not set against the last, since the verdict on {name} is withheld.")
 UNPAIRED = N_("There is no verdict against the last run, {name}. {why}")
 FAILED = N_("This model could not be set against the last, {name}.")
@@ -63,11 +69,16 @@ def _judged(old: Results, new: Results) -> dict[str, Any]:
     pairing = pair(old, new)
     if pairing.obstacle:
         return {"sentence": tr(UNPAIRED, name=quoted(old.name), why=pairing.obstacle), "cause": pairing.cause}
-    lead = pairing.leads[0]
+    lead, *others = pairing.leads
     verdict = tr(VERDICTS[lead.conclusion], score=lead.score, shared=pairing.shared)
+    besides = (
+        tr(BESIDES[other.conclusion], score=other.score, deciding=lead.score)
+        for other in others
+        if other.conclusion in BESIDES and other.conclusion != lead.conclusion
+    )
     return {
         "conclusion": lead.conclusion,
-        "sentence": sentences(verdict, lead.figures, *pairing.caveats),
+        "sentence": sentences(verdict, lead.figures, about_thresholds(old, new, lead.name), *besides, *pairing.caveats),
         "cause": pairing.cause,
         "changes": {name: change.to_dict() for name, change in pairing.changes.items()},
     }

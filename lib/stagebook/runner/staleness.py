@@ -1,5 +1,6 @@
 """Why a stage has to run again. It is decided by content, never by dates."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,21 @@ class Staleness:
             if plain and self.job.params.each:
                 found.append(tr(plain[0]))
             elif changed:
-                names = listing(changed, 3)
-                found.append(trn("its input {names} changed", "its inputs {names} changed", len(changed), names=names))
+                found += self._changed_inputs(stage, changed, earlier)
         return found
+
+    def _changed_inputs(self, stage: str, changed: list[str], earlier: list[Path]) -> list[str]:
+        """A result goes by its name only if the notebook reads it by name, and else by the stage that made it."""
+        spelled = re.findall(r"""read\(\\?["']([\w -]+)""", self.job.stages[stage].read_text(encoding="utf-8"))
+        files = {name: artifacts.find(name, earlier) for name in changed if name not in spelled}
+        found = []
+        if named := [name for name in changed if name in spelled]:
+            found.append(
+                trn("its input {names} changed", "its inputs {names} changed", len(named), names=listing(named, 3))
+            )
+        if makers := sorted({file.parent.name for file in files.values() if file}):
+            found.append(tr("the results of {stages} changed", stages=listing(makers)))
+        return found or [tr("a result that it read is gone")]
 
     def changes(self, record: StageRecord, stage: str, *, name_stage: bool = False) -> list[str]:
         """What has changed outside the run: the notebook, the parameters, the files, the data and the software."""

@@ -1,7 +1,7 @@
 """Bias: how far what came true lies, on average, from what was predicted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -28,6 +28,8 @@ class Bias:
     is_rate: bool = False
     large: float = 0.0
     """A difference that must be ruled out before the model is cleared, if it does not follow from `matters`."""
+    unweighted: float | None = None
+    """The mean of the truth with each row counted once, if their weights differ."""
 
     @property
     def value(self) -> float:
@@ -73,4 +75,5 @@ def bias_of(outcome: Outcome, actual: np.ndarray, predicted: np.ndarray, least_v
     if actual.min() >= 0 and mean > 0:
         matters = min(matters, SHARE_OF_MEAN * (min(mean, 1 - mean) if outcome.classes else mean))
     rounding = 1e-9 * abs(mean)
-    return Bias(mean, came_true, math.sqrt(variance), len(sums) - 1, max(matters, rounding), bool(outcome.classes))
+    bias = Bias(mean, came_true, math.sqrt(variance), len(sums) - 1, max(matters, rounding), bool(outcome.classes))
+    return replace(bias, unweighted=float(actual.mean())) if np.ptp(shares) else bias

@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer_names
 
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, quoted
+from stagebook.display.words import count, numbers, quoted
 from stagebook.errors import InputError
 from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
@@ -24,13 +24,14 @@ FEWEST_SHARED = 10
 """A judgement: an interval from fewer paired rows would say nothing."""
 LEAST_SHARED = 0.8
 """Of each study's test rows. A judgement: the scores of fewer can lie far from those that the studies report."""
-TERMS = {"log_loss": [], "f_beta": ["positive", "beta"], "cost": ["positive", "costs"]}
+TERMS = {"log_loss": [], "f_beta": ["positive", "beta"]}
 """What a score of classes depends on, besides the predictions. Unless listed, the positive class."""
 
 NO_IDS = N_(
     "The runs read different tables, whose rows cannot be matched. To learn which model is better, set columns.id."
 )
 TOO_FEW = N_("The two models can be compared on {rows} that neither learned from, too few to say which is better.")
+PRICED = N_("Both are priced by the costs of {name}: {false_alarm} for a false positive, {miss} for a false negative.")
 AS_TESTED = N_("{name} as tested")
 """A run's name alone means its delivered model, which has since learned from the test rows too."""
 STOOD_IN = N_("{older} kept no tested model, so its delivered one has scored {rows} that it never had.")
@@ -60,6 +61,8 @@ class Lead(NamedTuple):
     score: str
     conclusion: Conclusion
     figures: str
+    name: str = ""
+    """The score's key."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Pairing:
     caveats: list[str] = field(default_factory=list)
     """Sentences that must go wherever the verdict does."""
     scores: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Each side's on the shared rows, unless those are just its test rows."""
+    """Each side's on the shared rows, unless those are just its test scores."""
     cause: str = ""
     """An error that was met. It may quote a private value, so it is for the terminal alone."""
 
@@ -127,7 +130,8 @@ def pair_outcomes(first: Run, second: Run) -> Pairing:
             )
         )
     pairing = _paired(first, one, second, other, [tr(AS_TESTED, name=quoted(run.name)) for run in (first, second)])
-    return replace(pairing, scores={}) if len(rows) == larger else pairing
+    is_repriced = "cost" in pairing.scores and (one.costs, one.positive) != (other.costs, other.positive)
+    return replace(pairing, scores={}) if len(rows) == larger and not is_repriced else pairing
 
 
 def _pair_by_id(first: Side, second: Side) -> Pairing:
@@ -167,26 +171,45 @@ def _paired(
     """`one` and `other` are their outcomes on the same rows, and `labels` name the models that gave them.
 
     Two models that `are_refits`, on different training rows, always differ a little, and enough test rows show it. So
-    a lead that is surely too small to matter is then no lead.
+    a lead that is surely too small to matter is then no lead. If the newer study has costs, they decide.
     """
     tested = [name for name in first.summary.get("test", {}) if name in second.summary.get("test", {})]
     usual = [usual_metric(one)] if first.summary.get("model", {}).get("metric") else []
     deciding = [names[0] for names in zip(_deciding(first), _deciding(second), strict=True) if len(set(names)) == 1]
+    sides, pricing = _priced(first, one, second, other)
+    priced = list(sides)
+    for name in [*deciding, *tested, *usual]:
+        if name and name != "cost" and _means_the_same(name, one, other):
+            sides[name] = one, other
     gains = {}
-    for name in dict.fromkeys([*deciding, *tested, *usual]):
-        if name and _means_the_same(name, one, other):
-            with suppress(InputError):  # a scorer may refuse the shared rows, as for a class that they lack
-                gains[name] = gain(other, one, name)
+    for name, (before, after) in sides.items():
+        with suppress(InputError):  # a scorer may refuse the shared rows, as for a class that they lack
+            gains[name] = gain(after, before, name)
     defined = [name for name in gains if not math.isnan(gains[name].value)]
     if not defined:
         return Pairing(obstacle=tr("The test rows that the studies share give no score that both were judged by."))
-    judged = (
-        [name for name in defined if name in deciding] or [name for name in usual if name in defined] or defined[:1]
-    )
+    judged = [name for name in defined if name in deciding] or [name for name in usual if name in defined]
+    judged = [name for name in dict.fromkeys([*priced, *judged]) if name in defined] or defined[:1]
     changes = {name: _as_change(name, gains[name]) for name in defined}
-    leads = [_lead(name, gains[name], one, other, labels, are_refits) for name in judged]
-    scores = {name: (estimate(one, name).value, estimate(other, name).value) for name in defined}
+    leads = [_lead(name, gains[name], *sides[name], labels, are_refits) for name in judged]
+    if leads[0].name == "cost":
+        leads[0] = leads[0]._replace(figures=sentences(leads[0].figures, pricing))
+    scores = {name: (estimate(sides[name][0], name).value, estimate(sides[name][1], name).value) for name in defined}
     return Pairing(count(len(one), "test row"), leads, changes, scores=scores)
+
+
+def _priced(first: Run, one: Outcome, second: Run, other: Outcome) -> tuple[dict[str, tuple[Outcome, Outcome]], str]:
+    """Under "cost", each side's own decisions at the newer study's costs, if it has any. And a sentence on those."""
+    if not (one.costs or other.costs):
+        return {}, ""
+    run, newer = max([(second, other), (first, one)], key=lambda side: side[0].manifest["finished"])
+    if not newer.costs:
+        return {}, ""
+    one, other = (
+        replace(side, decisions=side.decided, positive=newer.positive, costs=newer.costs) for side in (one, other)
+    )
+    false_alarm, miss = numbers(newer.costs)
+    return {"cost": (one, other)}, tr(PRICED, name=quoted(run.name), false_alarm=false_alarm, miss=miss)
 
 
 def _deciding(study: Run) -> tuple[str | None, str | None]:
@@ -239,11 +262,12 @@ def _lead(name: str, gained: Score, one: Outcome, other: Outcome, labels: list[s
         second=labels[1],
         one=before,
         other=after,
-        change=kind.write(change["value"]),
-        range=kind.write_range(change),
+        change=kind.write_change(change["value"]),
+        range=kind.write_change_range(change),
     )
-    if one.threshold == other.threshold and np.array_equal(one.predicted, other.predicted):
-        return Lead(kind.inline, "not_better", tr("Their predictions there are the same."))
+    decide_alike = not one.classes or np.array_equal(one.decided, other.decided)
+    if decide_alike and np.array_equal(one.predicted, other.predicted):
+        return Lead(kind.inline, "not_better", tr("Their predictions there are the same."), name)
     matters = LEAST_GAIN * min(loss(outcome, name).value for outcome in (one, other))
     is_slight = are_refits and -matters < gained.low and gained.high < matters
-    return Lead(kind.inline, "not_better" if is_slight else either_way(gained, matters), figures)
+    return Lead(kind.inline, "not_better" if is_slight else either_way(gained, matters), figures, name)

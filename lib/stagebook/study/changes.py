@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stagebook.display.labels import told_apart
+from stagebook.display.words import names
 from stagebook.files import file_digest, read_json, write_json
 from stagebook.language import tr, trc
 
@@ -45,16 +46,37 @@ def value_at(params: dict[str, Any], key: str) -> Any:
 
 def changed_settings(key: str, before: Any, after: Any) -> list[str]:
     """Each setting at or under `key` that differs, in words."""
-    if isinstance(before, dict) and isinstance(after, dict):
-        found = []
-        for part in dict.fromkeys([*before, *after]):
-            found += changed_settings(f"{key}.{part}".lstrip("."), before.get(part), after.get(part))
-        return found
     if json.dumps(before) == json.dumps(after):
         return []
+    if all(side is None or isinstance(side, dict) for side in (before, after)):
+        was, now, found = before or {}, after or {}, []
+        for part in dict.fromkeys([*was, *now]):
+            found += changed_settings(f"{key}.{part}".lstrip("."), was.get(part), now.get(part))
+        if found or None not in (before, after):
+            return found
+    if all(side is None or _is_of_entries(side) for side in (before, after)):
+        was, now = ([_setting_text(item) for item in side or []] for side in (before, after))
+        added, removed = [item for item in now if item not in was], [item for item in was if item not in now]
+        found = [tr("{key} gained {items}", key=key, items=names(added))] if added else []
+        found += [tr("{key} lost {items}", key=key, items=names(removed))] if removed else []
+        if found:
+            return found
     old, new = told_apart(map(_setting_text, (before, after)), 50)
     return [tr("{key} changed from {old} to {new}", key=key, old=old, new=new)]
 
 
+def _is_of_entries(value: Any) -> bool:
+    """Such as columns or models. In a list of numbers, the place of each may matter."""
+    return isinstance(value, list) and all(isinstance(item, str | dict) for item in value)
+
+
 def _setting_text(value: Any) -> str:
-    return trc("setting", "unset") if value in (None, "") else json.dumps(value, ensure_ascii=False).strip('"')
+    """Much as it is typed in a parameter file."""
+    if value is None or value == "":
+        return trc("setting", "unset")
+    if isinstance(value, dict):
+        given = {key: item for key, item in value.items() if item not in (None, "", [], {})}
+        return ", ".join(f"{key}: {_setting_text(item)}" for key, item in given.items()) or "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_setting_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")

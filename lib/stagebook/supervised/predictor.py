@@ -67,6 +67,8 @@ class SupervisedPredictor(RowPredictor):
         y = labels[usable].set_axis(pd.MultiIndex.from_frame(metadata[usable]))
         if is_one_group(y):
             return Rescored({}, len(y), tr("They are all of one group, which may simply differ from the others."))
+        if "weight" in metadata:
+            remarks.append(tr("The scores are weighted by {column}, as in the study.", column=quoted(new.truth.weight)))
         outcome, metrics = self._rescored(y, new.answers[usable])
         if costs := new.truth.costs:
             outcome, metrics = replace(outcome, costs=(costs[0], costs[1])), [*metrics, "cost"]
@@ -133,7 +135,7 @@ class ClassificationPredictor(SupervisedPredictor):
         probabilities = answers[[f"probability_{label}" for label in self.classes]].to_numpy()
         decisions = pd.Index(self.classes).get_indexer(answers["prediction"])
         outcome = Outcome(y, probabilities, self.classes, self.positive, self.threshold, decisions=decisions)
-        return outcome, ["accuracy", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
+        return outcome, ["accuracy", "roc_auc", "ks", "gini", "average_precision", "precision", "recall", "log_loss"]
 
 
 @dataclass(frozen=True, eq=False)
