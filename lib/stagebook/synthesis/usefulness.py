@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from stagebook.compute.rows import sample
-from stagebook.display.blocks import Result
+from stagebook.display.blocks import Result, ranged
 from stagebook.display.front_page import Conclusion
 from stagebook.display.intervals import score_table
 from stagebook.display.measures import measure
@@ -84,18 +84,22 @@ class Usefulness(Result):
             score=kind.inline,
             synthetic=kind.write(self.synthetic[name].value),
             real=kind.write(self.real[name].value),
-            change=kind.write(change.value),
-            range=bounds_of(kind, change),
+            change=kind.write_change(change.value),
+            range=kind.write_change_range(change.to_dict()) or tr("with no interval"),
         )
         return sentences(tr(FINDINGS[self.conclusion]), figures)
 
     def evidence(self) -> list[str]:
-        sides = {
-            tr("After synthetic rows"): self.synthetic,
-            tr("After real rows"): self.real,
-            tr("Change"): self.changes,
+        changes = {
+            name: ranged(measure(name).write_change(change["value"]), measure(name).write_change_range(change))
+            for name, change in written(self.changes).items()
         }
-        return [score_table({title: written(side) for title, side in sides.items()}, self.changes), self._method]
+        columns: dict[str, Any] = {
+            tr("After synthetic rows"): written(self.synthetic),
+            tr("After real rows"): written(self.real),
+            tr("Change"): changes,
+        }
+        return [score_table(columns, self.changes), self._method]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -33,7 +33,7 @@ def leads_picture(summary: Mapping[str, Any]) -> dict[str, str] | None:
     contests = {label: entries[label]["against_pooled"] for label in paired if label in largest}
     contests[tr("All together")] = whole
     kind, leads = measure(whole["metric"]), {label: Score.from_dict(one["lead"]) for label, one in contests.items()}
-    said = [tr("{subject}: {said}", subject=label, said=kind.write(lead.value)) for label, lead in leads.items()]
+    said = [tr("{subject}: {said}", subject=label, said=kind.write_change(lead.value)) for label, lead in leads.items()]
     alt = tr(ALT, score=kind.inline, column=quoted(whole["column"]), leads=listing(said, len(said)))
 
     ax = panel(alt, (7.0, 1.6 + 0.45 * len(leads)))
@@ -45,7 +45,7 @@ def leads_picture(summary: Mapping[str, Any]) -> dict[str, str] | None:
     for side, text in {"left": tr("← Pooled is better"), "right": tr("Separate is better →")}.items():
         ax.set_title(text, loc=side, fontsize=TYPE_SIZE, fontweight="normal", color=theme.MUTED)  # type: ignore[arg-type]
     ax.set_xlabel(tr("Lead in {score}", score=kind.inline), fontsize=TYPE_SIZE)
-    ax.xaxis.set_major_formatter(lambda lead, _: kind.write(round(lead, 12)))
+    ax.xaxis.set_major_formatter(lambda lead, _: kind.write_change(round(lead, 12)))
     ax.locator_params(axis="x", nbins=5)
     ax.tick_params(labelsize=TYPE_SIZE)
     some = tr(SOME, values=count(len(paired), "value"), drawn=len(largest)) if len(largest) < len(paired) else ""
