@@ -13,7 +13,6 @@ from stagebook.display.terms import kind_word
 from stagebook.display.words import count, listing, model_name, names, quoted
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.site.front import Front
-from stagebook.table.names import match_names
 from stagebook.task import Task, Use, task_named
 
 MOST_SCORES = 11
@@ -76,7 +75,10 @@ class Card:
     def _weight(self) -> str | None:
         """The column of weights, as the table spells it."""
         typed = self.manifest.get("params", {}).get("columns", {}).get("weight")
-        return typed and match_names([typed], list(self.summary.get("columns", {}))).get(typed, typed)
+        columns = self.summary.get("columns", {})
+        if not typed or typed in columns:
+            return typed
+        return next((name for name in columns if name.casefold() == typed.casefold()), typed)
 
     @property
     def data(self) -> dict[str, str]:

@@ -215,7 +215,8 @@ def _worst_part(parts: pd.Series, losses: np.ndarray) -> tuple[float, str]:
 def scores_by(test: Outcome, columns: pd.DataFrame) -> Segments:
     """`columns` holds the columns to break the scores down by, in `test`'s order."""
     metrics = ["accuracy", "precision", "recall", "roc_auc"] if test.classes else ["mae", "rmse", "r2"]
-    lines, said, notes = {}, [], [weights_note(test)]
+    lines: dict[tuple[str, str], tuple[int, dict[str, Score]]] = {}
+    said, notes = [], [weights_note(test)]
     for name, values in columns.items():
         parts = _telling_parts(parts_of(values, values), _losses(test))
         masks = {part: (parts == part).to_numpy() for part in parts_in_order(parts)}
