@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,17 +64,22 @@ def test_the_panel_beats_single_columns_on_combinations_and_fills_the_front_page
     assert board.test["roc_auc"].value > 0.95
     assert fired(board_for(flagger, parcels(200, seed=1))) == []
     assert "labels_not_found" not in fired(board)
-    flags = explain_flags(flagger, test, flagger.answer(test)["score"])
+    flags = explain_flags(flagger, test, flagger.answer(test)["score"], test.index[truth == 1])
     leads = score_detectors(flagger.panel, test, TRAIN, UNITS, truth, QUOTA).leads
-    facts = summarise_anomalies(board, leads, flags, test.index[truth == 1])
+    facts = summarise_anomalies(board, leads, flags)
     front = Front("s", facts | {"findings": []})
     assert (facts["conclusion"], facts["headline"][0]) == ("better", "roc_auc")
     flagged = flagger.answer(test)["prediction"].sum()
     assert front.verdict.startswith(f"The {flagged} strangest of 200 rows are flagged, and 10 of them stand out")
     assert {line["name"] for line in front.drivers[:2]} == {"price", "distance"}
     assert len(front.scores) == 3
+    named = front.answer.partition("Those that stand out are rows ")[2]
+    assert sorted(map(int, re.findall(r"\d+", named))) == test.index[truth == 1].tolist()
+    assert "a real fault can rank below sound rows" in facts["next_step"]
+    assert flags.to_frame()["stands_out"].to_dict() == {row: truth[row] for row in flags.reasons}
+    assert flags._repr_html_().count("(stands out)") == 10
     board.test["roc_auc"] = Score(0.55, 0.45, 0.65)
-    assert "not clearly above chance" in summarise_anomalies(board, leads, flags, None)["verdict"]
+    assert "not clearly above chance" in summarise_anomalies(board, leads, flags)["verdict"]
 
 
 def test_shifted_rows_and_labels_that_mark_nothing_odd_are_noticed(flagger):
@@ -89,13 +96,13 @@ def test_the_flags_in_pure_noise_are_no_discovery():
     answers, detectors = flagger.answer(test), score_detectors(panel, test, rows[:200], UNITS, None, QUOTA)
     apart = test.index[standing_out(panel, panel.detector_scores(panel.cells(test)))]
     board = anomaly_scorecard(detectors, answers["prediction"], UNITS, {})
-    facts = summarise_anomalies(board, detectors.leads, explain_flags(flagger, test, answers["score"]), apart)
+    flags = explain_flags(flagger, test, answers["score"], apart)
+    facts = summarise_anomalies(board, detectors.leads, flags)
     assert (facts["conclusion"], facts["anomalies"]["standing_out"]) == ("not_better", 0)
     assert "no clear gap sets them apart" in facts["verdict"] and "would get as many" in facts["answer"]
 
-    flags = explain_flags(flagger, test, answers["score"])
     for lead, is_slight in ((Score(0.03, 0.01, 0.05), True), (Score(0.2, 0.1, 0.3), False)):
-        facts = summarise_anomalies(board, dict.fromkeys(detectors.leads, lead), flags, apart)
+        facts = summarise_anomalies(board, dict.fromkeys(detectors.leads, lead), flags)
         assert facts["conclusion"] == "better" and ("only slightly" in facts["verdict"]) == is_slight
 
 

@@ -11,6 +11,7 @@ from stagebook.anomaly.picture import flags_picture
 from stagebook.anomaly.predictor import Flagger
 from stagebook.display.figures import panel as axes
 from stagebook.estimators.detectors.panel import Panel
+from stagebook.language import speaking
 from unlabelled import frame, parcels, preparation_for, quick_detectors
 
 
@@ -86,3 +87,14 @@ def test_the_front_picture_names_the_strangest_row_and_its_column_but_no_value()
     svg = base64.b64decode(html.split("base64,")[1].split('"')[0]).decode()
     assert "The strangest: row 5." in html and ">distance<" in svg and "987,654" not in svg
     assert flags_picture(flags_of(pd.DataFrame({"a": ["x"] * 45 + ["y"] * 5}), 1)) is None
+
+
+def test_in_chinese_the_list_words_a_weekday_and_a_usual_range_is_in_myriads():
+    rows = pd.DataFrame({"金额": np.linspace(2e5, 4e5, 100).round(), "日期": pd.bdate_range("2025-01-06", periods=100)})
+    rows["金额"] = np.random.default_rng(0).permutation(rows["金额"])
+    rows.loc[3, "金额"], rows.loc[50, "日期"] = 123_456_789, pd.Timestamp("2025-03-16")
+    with speaking("zh"):
+        listed = flags_of(rows, 2).to_frame()
+    assert listed.loc[3, "value_1"] == "123,456,789" and listed.loc[3, "usual_1"].count("万") == 2
+    assert listed.loc[50, ["column_1", "value_1"]].tolist() == ["日期（星期）", "星期日"]
+    assert listed["stands_out"].isna().all()

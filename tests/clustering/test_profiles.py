@@ -67,4 +67,12 @@ def test_long_names_that_differ_in_the_middle_stay_apart_in_chinese():
     rows = pd.DataFrame({income: (group == 2) * 9 + noise, spending: (group == 3) * 9 - noise})
     with speaking("zh"):
         names = profile_clusters(rows, pd.Series(group)).names
-    assert "收入" in names[1].split("较高")[0] and "支出" in names[2].split("较高")[0]
+    assert "收入" in names[1].split("较大")[0] and "支出" in names[2].split("较大")[0]
+
+
+def test_a_profile_counts_in_myriads_where_the_language_does():
+    rows = pd.DataFrame({"金额": np.repeat([1_205_740, 30_120, 2950], 20) + np.tile([-1, 0, 0, 1], 15)})
+    profiles = profile_clusters(rows, pd.Series(np.repeat([1, 2, 3], 20)))
+    assert profiles.profile().iloc[0, 1:4].tolist() == ["1,205,740", "30,120", "2950"]
+    with speaking("zh"):
+        assert profiles.profile().iloc[0, 1:4].tolist() == ["120.6万", "3.012万", "2950"]

@@ -1,6 +1,7 @@
 """A saved model of format 1 for each task, in every use."""
 
 import io
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -118,3 +119,11 @@ def test_a_values_card_calls_the_studys_model_of_that_run_and_says_that_it_route
     assert 'open_study("my study@2").read("model")' in card.python
     page = render("card", card=card, tabs=[])
     assert "which routes" in page and "model.skops" not in page
+
+
+def test_a_made_up_row_that_is_flagged_is_not_called_ordinary():
+    model = saved("anomaly")[0]
+    cases = worked_cases(model)
+    assert "an ordinary one" in cases.sentence() and cases._levels(4e-17) == ["0"]
+    strict = replace(model, predictor=replace(model.predictor, cut=-1))
+    assert worked_cases(strict).sentence().startswith("Even the made-up row of middle values is flagged")

@@ -15,3 +15,10 @@ def test_a_groups_label_is_its_mode_among_the_gaps_and_the_labels_common_enough_
     modes = [labels[group][nameable[group]].mode(dropna=False).head(1).dropna() for group in groups]
     expected = [next(iter(mode), None) for mode in modes]
     assert middles(labels.to_frame("x"), groups, {"x": "category"}) == {"x": expected}
+
+
+def test_a_made_up_moment_has_a_usual_time_of_day_and_a_plain_date_has_none():
+    days = pd.Series(pd.date_range("2025-03-03", periods=5))
+    rows = pd.DataFrame({"day": days, "at": days + pd.to_timedelta([13.51, 9, 17, 10, 15], "h")})
+    made_up = middles(rows, [np.arange(5)], dict.fromkeys(rows, "date"))
+    assert made_up == {"day": ["2025-03-05"], "at": ["2025-03-05 13:30:00"]}

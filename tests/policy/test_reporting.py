@@ -211,3 +211,10 @@ def test_chinese_changes_the_words_and_no_figure():
         assert table.sentence().startswith(f"与“none”相比，“coupon”使“sales”提高 {size}（95% 置信区间")
         assert table.to_dict() == facts
         assert model_name("mine, per action") == "mine（按行动分别建模）"
+
+
+@pytest.mark.parametrize(("costs", "extra"), [([0, 0], ""), ([0, 5], "costs 5 more"), ([2, 0], "costs 2 less")])
+def test_an_effect_is_said_to_be_before_costs_where_there_are_any(costs, extra):
+    crossed = known(*situations(400), 0.5, 1)
+    said = EffectTable(replace(crossed, log=replace(crossed.log, actions=replace(ACTIONS, costs=costs)))).sentences(1)
+    assert said[0].startswith("Before costs, “coupon” raises" if extra else "“coupon” raises") and extra in said[-1]

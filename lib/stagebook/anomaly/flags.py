@@ -8,6 +8,7 @@ import pandas as pd
 
 from stagebook.anomaly.predictor import Flagger
 from stagebook.anomaly.reasons import MOST_REASONS, find_reasons
+from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display import theme
@@ -15,7 +16,9 @@ from stagebook.display.aliases import aliases_in_use
 from stagebook.display.blocks import Html, Result, fold, markup, ranged, table
 from stagebook.display.figures import canvas
 from stagebook.display.labels import shorten, wrapped
-from stagebook.display.words import MOST_QUOTED, count, number, percent, quoted, span
+from stagebook.display.made_names import made_name
+from stagebook.display.stand_ins import worded
+from stagebook.display.words import MOST_QUOTED, count, largest_of, number, percent, quoted, span
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.language import N_, tr, trc, trn
 from stagebook.privacy.vocabulary import shown_feature
@@ -72,6 +75,8 @@ class Flags(Result):
     cut: float
     columns: int
     rows_learned_from: int
+    standing_out: list[int] | None = None
+    """The flagged rows beyond a clear gap, strangest first. None if that cannot be judged."""
 
     @property
     def blamed(self) -> pd.Series:
@@ -88,11 +93,14 @@ class Flags(Result):
         for found in self.reasons.values():
             line: list[str] = []
             for reason in found:
-                line += [reason.attribute.title, reason.value.strip("“”"), reason.usual.strip("“”")]
+                texts = reason.value.strip("“”"), reason.usual.strip("“”")
+                line += [made_name(reason.attribute.title), *(worded(one) if one == MISSING else one for one in texts)]
             lines.append(line + [""] * (len(fields) - len(line)))
         rows = pd.Index(list(self.reasons), dtype=int, name="row")
         reasons = pd.DataFrame(lines, rows, fields)
-        return pd.concat([self.scores[rows].rename("score"), reasons], axis="columns")
+        marks = pd.NA if self.standing_out is None else rows.isin(self.standing_out)
+        apart = pd.Series(marks, rows, "Int64", name="stands_out")
+        return pd.concat([self.scores[rows].rename("score"), apart, reasons], axis="columns")
 
     def why(self, row: int) -> list[str]:
         """Values are named only if that leaves part of the row untold."""
@@ -130,7 +138,7 @@ class Flags(Result):
         is_measured = odds < 0.99 * self.rows_learned_from  # the strangest known row, allowing for rounding
         rarity = tr("1 in {odds}", odds=number(rounded)) if is_measured else tr("as odd as any seen")
         return {
-            tr("Row number"): str(row),
+            tr("Row number"): ranged(str(row), tr("stands out")) if row in (self.standing_out or ()) else str(row),
             trc("anomaly", "Score"): ranged(f"{self.scores[row]:.2f}", rarity),
             tr("What is odd, among rows that are otherwise alike"): Html("<br>".join(map(markup, self.why(row)))),
         }
@@ -151,8 +159,8 @@ class Flags(Result):
         return ax
 
 
-def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags:
-    """The reasons for each of the rows `X` whose score is above the cut."""
+def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series, standing_out: pd.Index | None = None) -> Flags:
+    """The reasons for each of the rows `X` whose score is above the cut. `standing_out` are those beyond a gap."""
     panel = flagger.panel
     flagged = scores[scores > flagger.cut].sort_index().sort_values(ascending=False, kind="stable").index
     reasons: dict[int, list[Reason]] = {int(row): [] for row in flagged}
@@ -174,7 +182,8 @@ def explain_flags(flagger: Flagger, X: pd.DataFrame, scores: pd.Series) -> Flags
                 own, usual = (quoted(attribute.shown_label(level)) for level in levels)
                 reason = Reason(attribute, own, "rare", usual)
             reasons[flagged[line.position]].append(reason)
-    return Flags(reasons, scores, flagger.cut, columns, len(panel.known_scores_))
+    apart = None if standing_out is None else [row for row in reasons if row in standing_out]
+    return Flags(reasons, scores, flagger.cut, columns, len(panel.known_scores_), apart)
 
 
 def _about_number(attribute: Attribute, line: Any, ordinary: np.ndarray) -> Reason:
@@ -182,7 +191,8 @@ def _about_number(attribute: Attribute, line: Any, ordinary: np.ndarray) -> Reas
     least, lower, upper, most = ordinary
     excess = max(line.low - line.value, line.value - line.high)
     spread = min((upper - lower) or np.inf, 50 * excess)  # `write` keeps a hundredth of a spread: half of the excess
-    value, low, high = (attribute.write(figure, spread) for figure in (line.value, line.low, line.high))
+    value, largest = attribute.write(line.value, spread), largest_of([line.value, line.low, line.high])
+    low, high = (attribute.write_briefly(figure, spread, largest) for figure in (line.low, line.high))
     too_high = line.value > line.high
     if low != high:
         usual = span(low, high)

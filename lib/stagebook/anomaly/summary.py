@@ -4,12 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
-from stagebook.anomaly.flags import MOST_COLUMNS_SHOWN, Flags
+from stagebook.anomaly.flags import MOST_COLUMNS_SHOWN, ROWS_SHOWN, Flags
 from stagebook.display.front_page import Conclusion, Driver, Drivers, FrontPage
-from stagebook.display.words import count, names, percent
-from stagebook.language import N_, sentences, tr
+from stagebook.display.words import count, listing, names, percent
+from stagebook.language import N_, sentences, tr, trn
 from stagebook.privacy.vocabulary import shown_feature
 from stagebook.scoring.conclusion import conclude
 from stagebook.scoring.intervals import Score
@@ -60,11 +58,9 @@ FIGURES = {
 }
 
 
-def summarise_anomalies(
-    board: Scorecard, leads: Mapping[str, Score], flags: Flags, standing_out: pd.Index | None
-) -> dict[str, Any]:
-    """The keys for `summary.json`. `standing_out` has the rows beyond a clear gap, or is None if that is unknown."""
-    apart = None if standing_out is None else len(standing_out.intersection(list(flags.reasons)))
+def summarise_anomalies(board: Scorecard, leads: Mapping[str, Score], flags: Flags) -> dict[str, Any]:
+    """The keys for `summary.json`."""
+    apart = None if flags.standing_out is None else len(flags.standing_out)
     return {
         **_front_page(board, leads, flags, apart).to_dict(),
         "anomalies": {"flagged": len(flags.reasons), "standing_out": apart, "cut": flags.cut},
@@ -152,6 +148,17 @@ def _about_flags(flags: Flags, apart: int | None) -> list[str]:
         if reasons
         else tr("The strangest is row {row}.", row=row)
     ]
+    if flags.standing_out and len(flags.standing_out) < len(flags.reasons):
+        said.append(
+            trn(
+                "The one that stands out is row {rows}. That does not make it wrong.",
+                "Those that stand out are rows {rows}. That does not make them wrong.",
+                len(flags.standing_out),
+                rows=listing(map(str, flags.standing_out), ROWS_SHOWN),
+            )
+            if len(flags.standing_out) <= ROWS_SHOWN
+            else tr("Those that stand out are marked in flagged.csv. That does not make them wrong.")
+        )
     if not apart:
         said.append(tr("The number of flags is set beforehand, so a table with no fault in it would get as many."))
     return said
@@ -163,9 +170,14 @@ def _next_step(flags: Flags, apart: int | None) -> str:
     if apart is None:
         return tr("Read the reasons in flagged.csv, and judge from them whether any row is at fault.")
     if not apart:
-        return tr("Spot-check the top of flagged.csv before spending time on the rest, and use the model on new rows.")
+        return tr(
+            "Read all the reasons in flagged.csv, spot-check the rows that look wrong, and use the model on new rows."
+        )
     if apart == len(flags.reasons):
         return tr(
             "Check each row of flagged.csv at its source, and raise anomaly.budget if the last ones are faults too."
         )
-    return tr("Check the rows of flagged.csv at their source, from the top, and stop where they turn out to be sound.")
+    return tr(
+        "Check the rows of flagged.csv at their source, first those that stand out. Read the reasons to the end: "
+        "a real fault can rank below sound rows."
+    )

@@ -12,7 +12,7 @@ from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display.aliases import HIDDEN, shown
 from stagebook.display.labels import told_apart
-from stagebook.display.words import FEWEST_NAMED, percent, quoted
+from stagebook.display.words import FEWEST_NAMED, largest_of, percent, quoted
 from stagebook.features.attributes import Attribute, values_of
 from stagebook.features.text import TfidfEncoder
 from stagebook.language import NC_, tr, trc
@@ -58,8 +58,12 @@ class Trait(NamedTuple):
     title: str = ""
 
     @property
+    def _ends(self) -> np.ndarray:
+        return quantiles(sample(self.values, SPREAD_ROWS)[:, None], [0.05, 0.95])[:, 0]
+
+    @property
     def spread(self) -> float:
-        low, high = quantiles(sample(self.values, SPREAD_ROWS)[:, None], [0.05, 0.95])[:, 0]
+        low, high = self._ends
         return float(np.nan_to_num(high - low))
 
     def claim(self, holds: bool = True) -> str:
@@ -75,7 +79,10 @@ class Trait(NamedTuple):
         """The median of a number among some rows, or the share of them with the level."""
         if self.level is not None:
             return percent(self.values[rows].mean())
-        return self.write(quantiles(self.values[rows][:, None], [0.5])[0, 0])
+        if self.attribute.is_private:
+            return HIDDEN
+        median = quantiles(self.values[rows][:, None], [0.5])[0, 0]
+        return self.attribute.write_briefly(median, self.spread, largest_of(self._ends))
 
     def write(self, value: float) -> str:
         return HIDDEN if self.attribute.is_private else self.attribute.write(value, self.spread)

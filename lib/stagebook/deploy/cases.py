@@ -38,6 +38,11 @@ class Cases(Result):
 
     def sentence(self) -> str:
         made_up = count(len(self.predictions), "made-up row")
+        if self.predictor.worked_cases == "outliers" and self.predictions.iloc[0]:
+            return tr(
+                "Even the made-up row of middle values is flagged, so it is no example of an ordinary row. It holds "
+                "no free text, and values that are each common may be rare together."
+            )
         if self.predictor.worked_cases == "outliers" and len(self.predictions) > 1:
             return tr("{rows}: an ordinary one, and the same with one value pushed far out.", rows=made_up)
         return tr(
@@ -81,13 +86,17 @@ class Cases(Result):
         if self.predictor.explains_shares:
             return [percent(value, 1) for value in values]
         digits = digits_in_column([*self.contributions.base, *self.contributions.total])
-        return [number(value, digits) for value in values]
+        return [number(self._without_noise(value), digits) for value in values]
 
     def _step(self, size: float) -> str:
         if self.predictor.explains_shares:
             return f"{100 * size:+z.1f}"
-        size = 0 if abs(size) < NEGLIGIBLE * self.contributions.effects.abs().max(axis=None) else size
+        size = self._without_noise(size)
         return f"+{number(size)}" if size > 0 else number(size)
+
+    def _without_noise(self, figure: float) -> float:
+        """Steps that cancel leave a rounding error."""
+        return 0 if abs(figure) < NEGLIGIBLE * self.contributions.effects.abs().max(axis=None) else figure
 
 
 def worked_cases(model: Model) -> Cases:
@@ -107,6 +116,8 @@ def worked_cases(model: Model) -> Cases:
 
 def _with_outliers(ordinary: pd.DataFrame, model: Model) -> pd.DataFrame:
     """The middle of many odd rows is an ordinary row, so odd ones are made by moving one number far up."""
+    if model.answer(Table(ordinary, model.columns))["prediction"].iloc[0]:
+        return ordinary  # flagged as it is, so a value pushed out would show nothing
     bins = {name: model.summary.bins[name] for name in model.summary.explained}
     edges = {name: one.edges for name, one in bins.items() if one.kind == "number" and len(one.edges) > 1}
     chosen = sorted(edges, key=lambda name: -len(edges[name]))[:2]

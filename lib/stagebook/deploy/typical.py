@@ -54,10 +54,18 @@ def _middles(column: pd.Series, groups: Sequence[np.ndarray], kind: Kind) -> lis
     values = column.to_numpy(DTYPES[kind])
     medians = np.array([_median(values[group]) for group in groups])
     if kind == "date":
-        return [None if np.isnat(day) else str(day) for day in medians.astype("datetime64[D]")]
+        return _moments(medians.astype("datetime64[D]"), values, groups)
     present = np.sort(values[~np.isnan(values)])
     spread = present[3 * len(present) // 4] - present[len(present) // 4]
     return [None if np.isnan(value) else value for value in rounded(medians, spread).tolist()]
+
+
+def _moments(days: np.ndarray, values: np.ndarray, groups: Sequence[np.ndarray]) -> list[Any]:
+    """Each day at its group's median time of day, if the column has times: midnight may be typical of no row."""
+    times = (values - values.astype("datetime64[D]")).astype("timedelta64[m]")
+    if (times > np.timedelta64(0, "m")).any():
+        days = (days + np.array([_median(times[group]) for group in groups])).astype("datetime64[s]")
+    return [None if np.isnat(day) else str(day).replace("T", " ") for day in days]
 
 
 def _commonest(column: pd.Series, groups: Sequence[np.ndarray]) -> list[Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import columns_of, number_block
 from stagebook.display.aliases import is_private
-from stagebook.display.words import UNDEFINED, number
+from stagebook.display.words import FEWEST_MYRIADS, UNDEFINED, number
 from stagebook.features.dates import days_since_1970, weekday
 from stagebook.language import N_, tr
 from stagebook.table.dates import are_open_ends
@@ -53,6 +53,14 @@ class Attribute(NamedTuple):
         thousands = "," if abs(value) >= 10_000 else ""  # none in a year
         written = f"{value:z{thousands}.{decimals}f}"
         return written.rstrip("0").rstrip(".") if decimals else written
+
+    def write_briefly(self, value: float, spread: float, largest: float) -> str:
+        """For a figure that nobody looks up: in myriads, if the language and the `largest` beside it suit."""
+        is_large = 1e4 <= abs(value) < 1e13 and max(abs(value), largest) >= FEWEST_MYRIADS
+        if self.part == "day" or not is_large or not 0 < spread < math.inf:
+            return self.write(value, spread)
+        digits = 3 + max(0, math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)))
+        return number(value, digits, largest=largest)
 
     def decimals(self, spread: float) -> int:
         return 0 if self.part == "day" or not spread > 0 else max(0, 2 - math.floor(math.log10(spread)))

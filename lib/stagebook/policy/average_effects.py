@@ -40,6 +40,28 @@ EFFECTS = {
         "{baseline}."
     ),
 }
+BEFORE_COSTS = {
+    "raises": N_(
+        "Before costs, {action} raises {target} by {size} (95% interval {least} to {most}), against {baseline}."
+    ),
+    "lowers": N_(
+        "Before costs, {action} lowers {target} by {size} (95% interval {least} to {most}), against {baseline}."
+    ),
+    "unclear": N_(
+        "Before costs, {action} has no clear effect on {target}: {change} (95% interval {interval}), against "
+        "{baseline}."
+    ),
+    "one_of_many": N_(
+        "Before costs, {action} changes {target} by {change} (95% interval {interval}) against {baseline}, which "
+        "chance could explain among {others} comparisons."
+    ),
+    "unknown": EFFECTS["unknown"],
+}
+"""Where the action or the baseline action has a cost."""
+EXTRA_COST = {
+    True: N_("In the target's units, the action costs {cost} more than {baseline}."),
+    False: N_("In the target's units, the action costs {cost} less than {baseline}."),
+}
 ONE_STEP = N_(
     "That is the effect of taking the action at one step only, and then following today's practice. It counts the "
     "rewards from that step to the last one logged. A policy changes the later steps too, so it may favour another "
@@ -153,7 +175,7 @@ class EffectTable(Result):
         actions, (effect, crude, rows, _), total = self._actions, self._effects[action], len(self._crossed.log)
         least, most = actions.figures(*sorted([abs(effect.low), abs(effect.high)]))
         said = tr(
-            EFFECTS[self._case(action)],
+            (BEFORE_COSTS if actions.costs[action] or actions.costs[0] else EFFECTS)[self._case(action)],
             least=least,
             most=most,
             baseline=actions.name(0),
@@ -171,6 +193,8 @@ class EffectTable(Result):
             crudes = {"theirs": actions.change(crude.value), "crude": actions.change(in_all.value)}
             some = [tr(SOME_ROWS, rows=rows, total=count(total, "row")), tr(BOTH_CRUDE, **crudes)]
         scope = [tr(ONE_STEP)] if isinstance(actions, LongRun) and not np.isnan(effect.low) else []
+        if (extra := actions.costs[action] - actions.costs[0]) and not np.isnan(effect.low):
+            some.append(tr(EXTRA_COST[extra > 0], cost=actions.size(extra), baseline=actions.name(0)))
         return [*self._none_clear(), said, *scope, *some]
 
     def _none_clear(self) -> list[str]:

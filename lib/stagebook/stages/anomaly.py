@@ -262,7 +262,7 @@ class AnomalyEvaluation(Result):
         study, board = self._rows.study, self._board
         self._rows.save("flagged.csv", self._flags.to_frame())
         self._rows.save("scores.csv", self._flagger.answer_from(self._everything, self._scores.to_numpy()))
-        summary = summarise_anomalies(board, self._leads, self._flags, self._standing_out)
+        summary = summarise_anomalies(board, self._leads, self._flags)
         study.record(rows={"test": len(self._rows.test)}, picture=flags_picture(self._flags), **summary)
         return delivery.save_model(study, self._flagger, self._everything.loc[self._described], board.to_dict())
 
@@ -274,7 +274,7 @@ class AnomalyEvaluation(Result):
 
     @cached_property
     def _flags(self) -> Flags:
-        return explain_flags(self._flagger, self._everything.loc[self._described], self.scores)
+        return explain_flags(self._flagger, self._everything.loc[self._described], self.scores, self._standing_out)
 
 
 def _outcome(truth: pd.Series, scores: pd.Series, metadata: pd.DataFrame) -> Outcome:
