@@ -9,8 +9,10 @@ import pytest
 from pydantic import ValidationError
 
 from stagebook import forecasting as fc
+from stagebook.forecasting.borrowing import Loan
 from stagebook.forecasting.calendar.adjustment import adjust_for_calendar
 from stagebook.forecasting.calendar.events import holiday_events
+from stagebook.forecasting.calendar.sharing import shared_terms
 from stagebook.forecasting.evaluation.backtesting import fit_all
 from stagebook.forecasting.exploration.holidays import CalendarEffects, holidays_ahead
 from stagebook.forecasting.prepared import Prepared, find_spikes
@@ -344,3 +346,30 @@ def test_an_unknown_country_is_refused_with_a_suggestion(given, hint):
 def test_one_odd_day_at_each_end_of_a_year_makes_no_closure_between_them(observed):
     series = observed(pd.date_range(end="2023-12-01", periods=360), np.r_[3, np.full(358, 80), 3])
     assert adjust_for_calendar(series, 14).factor[-14:] == pytest.approx(1, abs=0.05)
+
+
+def test_a_festival_that_lifts_two_whole_weeks_is_one_unbroken_run(timeline_of, noise):
+    weeks = pd.date_range("2022-01-03", "2025-02-17", freq="W-MON")
+    truth = 100 + 50.0 * festival(weeks, -13, 0)
+    shops = [
+        pd.DataFrame({"when": weeks, "shop": f"s{seed}", "y": truth * (1 + 0.04 * noise(len(weeks), seed))})
+        for seed in range(3)
+    ]
+    timeline = timeline_of(pd.concat(shops), holidays="CN")
+    series = [one.head(len(weeks) - 7) for one in series_of(timeline.periods, timeline.layout)]
+    assert [term.window for term in shared_terms(series)] == [("Spring Festival", "weeks", -7, 0)]
+    (fits,) = fit_all([(series[0], 7)], {"trend": fc.Trend()}, 1, series=series)
+    assert fits["trend"].base == pytest.approx(truth[-7:], rel=0.07)
+    assert "Spring Festival (its highest week, on average: +" in CalendarEffects(series, series[0], 7).sentence()
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_the_interval_covers_a_week_that_the_past_festivals_leave_in_doubt(observed, is_new):
+    """Days 0 to −4 shared a week in 2023 and 2024, but in 2025 they do not."""
+    weeks = pd.date_range("2022-06-06", "2025-02-10", freq="W-MON")
+    series = observed(weeks, 100 + 100.0 * festival(weeks + pd.Timedelta(days=4), -6, 0), holidays="CN")
+    known = series.head(len(series) - 5)
+    loan = Loan(np.ones(15), np.zeros(5), terms=adjust_for_calendar(known, 0).terms) if is_new else None
+    path = Prepared(known.without_first(len(known) - 10) if is_new else known, 5, loan).forecast(fc.Trend()).path
+    assert (path.high[1:3] > 180).all() and (path.low[1:3] < 110).all()
+    assert path.high[[0, 4]].max() < 130

@@ -45,7 +45,7 @@ def test_the_page_leads_with_the_horizon_and_then_its_first_period(timeline_of, 
     whole, *summed, first = outlook_of(timeline_of(table, horizon=3, combine=combine)).sentences()
     assert whole == f"“y” is forecast at {amount} over the next 3 days, 50% above the last 3 days."
     assert summed == ([] if combine == "sum" else ["That sums to 18."])
-    assert first.startswith("The first day, 2024-01-07, is forecast at 6 (")
+    assert first.startswith("The first period, 2024-01-07, is forecast at 6 (")
 
 
 @pytest.mark.parametrize(("spike", "top", "texts"), [(1000, 113, ["↑ 1,000"]), (120, 121.5, [])])

@@ -14,6 +14,7 @@ from stagebook.forecasting.estimation.box_cox import swings_grow
 from stagebook.forecasting.estimation.seasons import has_season
 from stagebook.forecasting.evaluation import verdict
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
+from stagebook.forecasting.evaluation.residuals import LjungBox, ResidualDiagnostics
 from stagebook.forecasting.evaluation.skill import Skill, written_ratio
 from stagebook.forecasting.exploration.checks import check_series
 from stagebook.forecasting.exploration.overview import History
@@ -154,3 +155,19 @@ def test_a_forecast_that_has_run_out_is_not_to_be_kept():
     scores = replace(monitored(outcome_of(ZIGZAG), outcome_of(ZIGZAG))[0], has_run_out=True)
     said = judge_retraining(SimpleNamespace(model=SimpleNamespace(by_row=False)), scores)
     assert "holds" in said.verdict and said.next_step.startswith("The forecast has run out")
+
+
+@pytest.mark.parametrize(("weeks", "window"), [(148, 52), (90, 15)])
+def test_the_rolling_window_is_a_whole_season_or_says_that_it_is_not(as_series, weeks, window):
+    (series,) = as_series(100 + 15 * np.sin(np.arange(weeks) / 52 * 2 * np.pi), freq="W-MON")
+    history = History([series], series)
+    said = history.describe_rolling(history.y.rolling(history.window).agg(["mean", "std"])).sentence()
+    assert history.window == window
+    assert ("the mean goes from 100 to 100" in said) == (window == 52)
+    assert ("does not take out a season of 52 weeks" in said) == (window != 52)
+
+
+def test_series_are_counted_and_not_given_as_shares(as_series, noise):
+    (series,) = as_series(noise(40))
+    tests = {label: LjungBox(8, p) for label, p in zip(["", "b", "c", "d"], [0.5, 0.01, 0.5, 0.5], strict=True)}
+    assert "a pattern in 1 of the 4 series tested" in ResidualDiagnostics(series, noise(40), tests).sentence()

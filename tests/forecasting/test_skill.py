@@ -81,3 +81,18 @@ def test_two_forecasts_of_one_table_are_paired_if_their_origins_are_the_same(as_
     assert [pair_forecasts(*pair).leads[0].conclusion for pair in pairs] == ["better", "worse", "not_better"]
     assert "same origin" in pair_forecasts(naive, study(fc.Drift(), horizon=3)).obstacle
     assert "`monitor` scores the earlier" in pair_forecasts(study(fc.Naive(), periods=96), naive).obstacle
+
+
+def test_hours_face_the_same_hour_of_last_week(as_series, noise):
+    hours = pd.date_range(end="2023-12-01", periods=24 * 35, freq="h")
+    values = (100 + 4.0 * hours.hour.to_numpy()) * np.where(hours.day_of_week % 2, 2, 1) + noise(len(hours))
+    evaluation = evaluate(as_series(values, freq="h"), fc.SeasonalNaive())
+    assert evaluation.verdict == "The forecast does worse than repeating the last 168 hours."
+    assert evaluation.baseline["prediction"].tolist() == pytest.approx(values[-168 - 48 : -168])
+    assert f"with {1 / evaluation.skill.ratio.value:.0%} of the error of repeating the last 24" in evaluation.sentence()
+    assert "repeats the last 168 periods" in check_skill(evaluation.skill).findings[0].message
+
+
+def test_the_last_value_is_the_baseline_even_where_it_is_clearly_beaten(as_series, noise):
+    evaluation = evaluate(as_series(np.arange(120.0) + 0.1 * noise(120)), fc.Drift())
+    assert evaluation.verdict == "The forecast clearly beats repeating the last value."

@@ -33,12 +33,12 @@ NOUNS = (
     (noun("half-year"), NC_("period", "half-year")),
     (noun("year"), NC_("period", "year")),
     (noun("period"), NC_("period", "period")),
-    (noun("open minute"), NC_("period", "open minute")),
-    (noun("open hour"), NC_("period", "open hour")),
-    (noun("open day"), NC_("period", "open day")),
-    (noun("open period"), NC_("period", "open period")),
+    noun("open minute"),
+    noun("open hour"),
+    noun("open day"),
+    noun("open period"),
 )
-"""Marks each for translation, with a number and without."""
+"""Marks each for translation, with a number and without. Open periods are only ever counted."""
 
 
 @dataclass(frozen=True)

@@ -189,8 +189,8 @@ class Forecasting(Section):
     """The label of the candidate to deliver, such as `Theta`, whatever the backtest says."""
 
     baseline: Choice[Literal["auto", "seasonal_naive"]] = "auto"
-    """What the forecast must beat. With `auto` it is the seasonal naive forecast, or the last value where that does
-    better and is not beaten, as for a random walk."""
+    """What the forecast must beat. With `auto` it is the hardest of the naive rules: repeating any one of the
+    seasons, the last value, or the mean. `seasonal_naive` always repeats the shortest season."""
 
     focus: str | None = None
     """Of many series, the one that the pages examine closely, such as `north / tea`. Unless set, the largest."""

@@ -79,7 +79,8 @@ def _adjustment(history: TimeSeries, recent: TimeSeries, learned: Learned) -> Ca
     usual, seasonal = scale.undo(level), scale.undo(level + effects.year)
     total = level + effects.year + effects.holidays
     expected = scale.undo(total)
-    doubt = np.array([abs(scale.undo(total + side * NORMAL_95 * effects.errors) - expected) for side in (-1, 1)])
+    below, above = np.hypot(NORMAL_95 * effects.errors, effects.misplaced)
+    doubt = abs(np.array([scale.undo(total - below), scale.undo(total + above)]) - expected)
     has_ratio = scale.is_relative & ~is_shut & (np.minimum(usual, seasonal) > 1e-3 * np.nanmean(values))
     factor = np.divide(expected, usual, out=np.ones(len(level)), where=has_ratio)
     holiday_factor = np.divide(expected, seasonal, out=np.ones(len(level)), where=has_ratio)

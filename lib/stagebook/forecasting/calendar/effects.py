@@ -8,6 +8,7 @@ from scipy.ndimage import label, maximum_position, median_filter
 from scipy.special import bdtrc, ndtr, ndtri, stdtrit
 
 from stagebook.forecasting.calendar.events import date_numbers
+from stagebook.forecasting.calendar.placing import Placing, misplacement, other_placings
 from stagebook.forecasting.calendar.regression import RECURS, VAGUE, Noise, Regression, Search, fit_noise
 from stagebook.forecasting.calendar.windows import Spans, Window, WindowTable
 
@@ -55,6 +56,8 @@ class Term(NamedTuple):
     """Otherwise the effect is a share of the level."""
     is_latest: bool = False
     """Whether it has grown or faded every time, so that this is its latest size."""
+    placings: tuple[Placing, ...] = ()
+    """In weeks, the other windows that fit the history about as well."""
 
 
 class Effects(NamedTuple):
@@ -74,6 +77,8 @@ class Effects(NamedTuple):
     """Each term's share of each span."""
     covariance: np.ndarray = np.zeros((0, 0))
     """Of the terms' effects."""
+    misplaced: np.ndarray = np.zeros((2, 1))
+    """How much lower, and how much higher, `holidays` would be by the terms' other placings."""
 
 
 def running_median(values: np.ndarray, spans: Spans, days: int = MEDIAN_DAYS) -> np.ndarray:
@@ -103,6 +108,7 @@ class CalendarRegression:
         self.base_priors = np.r_[np.full(fixed.shape[1], VAGUE), np.full(self.waves.shape[1], WAVE_PRIOR)]
         # What is lent is subtracted, so that a window's coefficient is this series' departure from it.
         self.lent = {number: term.effect for term in shared if (number := table.find(term.window)) is not None}
+        self.lent_placings = {table.find(term.window): term.placings for term in shared}
         self.windows = {number: table.occurrences(number) for number in self.lent}
         self.reaches: dict[int, float] = {}  # prior variances, in months
         self.assumed = self._design()[:, len(self.base_priors) :] @ np.array(list(self.lent.values()))
@@ -192,7 +198,7 @@ class CalendarRegression:
         variances = ((events @ covariance) * events).sum(axis=1) + self._scatter(holidays)
         level = np.pad(noise.level(self.values - design[:size] @ coefficients), (0, len(design) - size), "edge")
         terms = tuple(
-            Term(self.table.window(one), float(self.lent.get(one, 0) + effect), is_latest=is_latest)
+            Term(self.table.window(one), float(self.lent.get(one, 0) + effect), True, is_latest, self._placings(one))
             for one, effect, (_, is_latest) in zip(self.windows, of_events, departures, strict=False)
         )
         return Effects(
@@ -205,7 +211,17 @@ class CalendarRegression:
             terms,
             events[:, : len(terms)],
             covariance[: len(terms), : len(terms)],
+            misplacement(self.table, ((term.window, term.effect, term.placings) for term in terms)),
         )
+
+    def _placings(self, number: int) -> tuple[Placing, ...]:
+        """Days show where an effect lies, and months keep all its reaches. All the series placed a lent window."""
+        if self.spans.length == 1 or self.spans.are_months or number in self.lent:
+            return self.lent_placings.get(number, ())
+        at = len(self.base_priors) + list(self.windows).index(number)
+        design, priors = np.delete(self._design()[: self.size], at, axis=1), np.delete(self._priors(), at)
+        search = Search(self.table, Noise(self.weights, *self.shape), self.variance)
+        return other_placings(search, number, self.values, design, priors)
 
     def _design(self) -> np.ndarray:
         return np.column_stack([self.fixed, self.waves, *(shares.sum(axis=1) for shares in self.windows.values())])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from stagebook.language import NC_
 
-Kind = Literal["date", "month", "holiday", "break", "class"]
+Kind = Literal["date", "month", "holiday", "weeks", "break", "class"]
 DAY = "datetime64[D]"
 LEAP_YEAR = np.datetime64("2000-01-01")
 """Dates are numbered as in a leap year, so that 11 November has one number and 29 February its own."""
@@ -23,6 +23,8 @@ NEAR_HOLIDAY = 3.4
 """For a window that comes within two days of a named holiday. One further off is searched for like any other."""
 NAMED = 2.6
 """For the days off of a country that was named, which are expected to matter."""
+WHOLE_WEEKS = 0.3
+"""Added for a run of whole weeks, so that a run of days wins where both fit."""
 FAMILIAR_DATES = ("01-01", "02-14", "03-08", "05-01", "06-18", "10-01", "10-31", "11-11", "12-12", "12-24", "12-25")
 """A few years of weeks fit several neighbouring dates equally well. These are the likelier."""
 LONGEST_WINDOW = 31
@@ -67,12 +69,16 @@ class Event(NamedTuple):
     @property
     def anchors(self) -> np.ndarray:
         """Day 0 of each occurrence."""
-        return self.days[self.places == -self.offsets.start]
+        return self.days[self.places == self.offsets.index(0)]
 
     def windows(self, days_per_span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each run of places that is tried: its start, its end and its threshold. Months tell only weeks apart."""
-        stride = 7 if days_per_span > 28 else 1
         size = len(self.offsets)
+        if self.kind == "weeks":  # a single week is the same as a single day
+            starts, ends = np.triu_indices(size + 1, 2)
+            own = self.offsets.index(0)
+            return starts, ends, np.where((starts <= own) & (own < ends), self.threshold, SEARCHED) + WHOLE_WEEKS
+        stride = 7 if days_per_span > 28 else 1
         edges = np.flatnonzero(np.r_[self.offsets, self.offsets.stop] % stride == 0) if size > 1 else np.arange(2)
         starts, ends = (edges[side] for side in np.triu_indices(len(edges), 1))
         fits = ends - starts <= (7 if self.kind == "month" else LONGEST_WINDOW)
@@ -90,6 +96,13 @@ class Event(NamedTuple):
             thresholds[is_day & (starts == -self.offsets.start)] = NAMED
             thresholds[(starts + self.offsets.start > 2) | (ends + self.offsets.start < -1)] = SEARCHED
         return starts, ends, thresholds
+
+
+def by_weeks(holiday: Event) -> Event:
+    """Its own week and those around it, each as a whole, as where promotions or deliveries go by the week."""
+    offsets = holiday.offsets[-holiday.offsets.start % 7 :: 7]
+    weeks = _around(holiday.name, holiday.anchors, offsets, holiday.threshold, holiday.fewest)
+    return weeks._replace(kind="weeks")
 
 
 def date_numbers(days: np.ndarray) -> np.ndarray:
@@ -216,7 +229,7 @@ def _keeps_near(anchors: np.ndarray, feast_days: np.ndarray) -> bool:
 
 def _around(name: str, anchors: np.ndarray, offsets: range, threshold: float, fewest: int) -> Event:
     occurrences, places = np.indices((len(anchors), len(offsets))).reshape(2, -1)
-    days = anchors[occurrences] + places + offsets.start
+    days = anchors[occurrences] + np.array(offsets)[places]
     return Event(name, "holiday", days, places, occurrences, offsets, threshold, fewest)
 
 

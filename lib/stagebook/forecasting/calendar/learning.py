@@ -23,6 +23,7 @@ from stagebook.forecasting.calendar.events import (
 )
 from stagebook.forecasting.calendar.hours import span_means
 from stagebook.forecasting.calendar.months import hints_at_feast
+from stagebook.forecasting.calendar.placing import misplacement
 from stagebook.forecasting.calendar.windows import (
     Spans,
     Window,
@@ -141,6 +142,19 @@ def lent_factors(
     return np.where(effects == 0, 1, factors)
 
 
+@lru_cache(256)
+def _lent_misplacement(
+    terms: tuple[Term, ...], axis: TimeAxis, countries: tuple[str, ...] | None, start: int, end: int
+) -> np.ndarray:
+    """How much lower, and how much higher, `lent_factors` would be by the terms' other placings."""
+    spans = spans_of(axis, start, end)
+    table = window_table(events_for(countries, spans), spans, {})
+    reach = misplacement(table, ((term.window, term.effect, term.placings) for term in terms))
+    if not terms[0].is_logged:
+        return reach
+    return lent_factors(terms, axis, countries, start, end) * abs(np.expm1([-reach[0], reach[1]]))
+
+
 def _borrowed(history: TimeSeries, horizon: int, values: np.ndarray, shared: tuple[Term, ...]) -> Learned | None:
     """A series that is too short or too sparse to show effects takes those of all the series."""
     if not shared or np.nanmin(history.values) < 0:
@@ -151,6 +165,10 @@ def _borrowed(history: TimeSeries, horizon: int, values: np.ndarray, shared: tup
     errors, never = SHARED_SPREAD * abs(factors - 1) * np.minimum(factors, 1), np.zeros(len(factors), bool)
     level = np.ones(len(factors))
     effects = Effects(level, 0 * level, factors - 1, errors, level[:size], never[:size])
+    if any(term.placings for term in shared):
+        effects = effects._replace(
+            misplaced=_lent_misplacement(shared, layout.axis, layout.holidays, history.start, end)
+        )
     return Learned(spans_of(layout.axis, history.start, end), values, scale, effects, layout.seasons, never)
 
 

@@ -28,7 +28,7 @@ RAMADAN = NC_("holiday", "Ramadan")
 WHOLE = {"date": N_("every year"), "break": N_("its days off"), "class": N_("a usual one")}
 """The days of a window that has no offsets."""
 MONTH_ENDS = {-1: N_("last day"), -2: N_("last day but one"), -3: N_("last day but two")}
-PEAKS = {1: N_("its highest {period}, on average"), -1: N_("its lowest {period}, on average")}
+PEAKS = {1: N_("its highest {period}"), -1: N_("its lowest {period}")}
 
 
 class NetEffect(NamedTuple):
@@ -82,6 +82,8 @@ def net_effects(
         if any(effects.terms[at].is_latest for at in np.flatnonzero(is_own & (mix != 0))):
             is_plain = window.kind in ("date", "class") and spans.length == 1
             days = tr("the latest time") if is_plain else tr("{days}, the latest time", days=days)
+        elif spans.length > 1:
+            days = tr("{days}, on average", days=days)
         is_clear = bool(abs(effect) > min(CLEAR * error, LARGE))
         if window.kind in ("holiday", "break") and is_like_nearby_weeks(learned, is_held, effect):
             days, is_clear = tr("{days}, but nearby weeks were alike", days=days), False

@@ -16,6 +16,7 @@ from stagebook.forecasting.calendar.events import (
     LIKE_WEEKEND,
     Event,
     Kind,
+    by_weeks,
     dated_events,
     holiday_events,
     weekdays,
@@ -134,8 +135,9 @@ class WindowTable:
     def find(self, window: Window) -> int | None:
         for owner, event in enumerate(self.events):
             if (event.name, event.kind) == window[:2]:
-                zero = np.searchsorted(self.owners, owner) - event.offsets.start
-                found = np.flatnonzero((self.starts == zero + window.first) & (self.ends == zero + window.last + 1))
+                start, offsets = np.searchsorted(self.owners, owner), event.offsets
+                first, last = (start + (offset - offsets.start) // offsets.step for offset in window[2:])
+                found = np.flatnonzero((self.starts == first) & (self.ends == last + 1))
                 return int(found[0]) if len(found) else None
         return None
 
@@ -175,7 +177,7 @@ def window_table(events: Sequence[Event], spans: Spans, weights: Mapping[str, np
     entries, windows = [], []
     for event, start in zip(events, np.cumsum([0, *widths]), strict=False):
         held = spans.holding(event.days)
-        shares = 1 / spans.lengths[held]
+        shares = event.offsets.step / spans.lengths[held]
         if event.name in weights:
             shares = shares * weights[event.name][held]
         entries.append(np.array([event.occurrences, start + event.places, held, shares])[:, held >= 0])
@@ -202,4 +204,6 @@ def events_for(countries: tuple[str, ...] | None, spans: Spans) -> list[Event]:
         return [event for event in holidays if event.name in moving]
     if spans.length > 1:
         holidays = [event for event in holidays if event.name != LIKE_WEEKEND]
+    if spans.length == 7:
+        holidays += [by_weeks(event) for event in holidays if event.kind == "holiday"]
     return [*holidays, *dated_events(spans.years)]

@@ -15,7 +15,7 @@ from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.measures import measure
-from stagebook.display.words import count, percent, span
+from stagebook.display.words import count, span
 from stagebook.forecasting.charts import (
     FAN_THUMBNAIL,
     WIDE,
@@ -188,15 +188,14 @@ class ScoresBySeries(Result):
         if len(self.evaluation.series) == 1 or scores.empty:
             return self.evaluation.held
         errors, kind = scores[metric], measure(metric)
-        wins = (errors < scores[f"baseline_{metric}"]).mean()
         return tr(
-            "By {score}, the forecast beat the baseline in {share} of the {series:,} series with that score. Half are "
-            "under {median}, and 90% under {most}. These are the worst, with what happened in orange.",
+            "By {score}, the forecast beat the baseline in {wins:,} of the {series:,} series with that score. Its "
+            "median is {median}, and its highest {most}. These are the worst, with what happened in orange.",
             score=kind.title,
-            share=percent(wins),
+            wins=int((errors < scores[f"baseline_{metric}"]).sum()),
             series=len(scores),
             median=kind.write(errors.median()),
-            most=kind.write(errors.quantile(0.9)),
+            most=kind.write(errors.max()),
         )
 
     def evidence(self) -> list[str]:

@@ -84,7 +84,7 @@ class ForecastEvaluation(Result):
     def scorecard(self) -> Scorecard:
         skill = self.skill
         why = tr(WHY_SQUARES) if skill.by_squares else ""
-        other = tr(verdict.OTHER_BASELINE) if skill.rival != BASELINE else ""
+        other = verdict.describe_baseline(skill, self._seasonal_name)
         said = [self.verdict, other, verdict.describe_skill(skill), verdict.describe_parts(skill), why]
         said += [verdict.describe_bias(skill.bias), self._sealed_errors, self.held]
         notes = [*verdict.tabulate_parts(skill), *verdict.describe_quantiles(self.quantiles)]
@@ -219,8 +219,14 @@ class ForecastEvaluation(Result):
     def _baseline_name(self) -> str:
         if self.skill.rival == MEAN:
             return tr("each series' own mean") if len(self.series) > 1 else tr("the historical mean")
+        if season := self.skill.longer_season:
+            return tr("repeating the last {periods}", periods=self.layout.periods(season))
+        return self._seasonal_name if self.skill.rival == BASELINE else tr("repeating the last value")
+
+    @property
+    def _seasonal_name(self) -> str:
         is_whole = any(window.origin >= self.layout.first_season for window in self.backtest.windows)
-        if self.layout.seasons and is_whole and self.skill.rival == BASELINE:
+        if self.layout.seasons and is_whole:
             return tr("repeating the last {periods}", periods=self.layout.periods(self.layout.first_season))
         return tr("repeating the last value")
 

@@ -72,7 +72,7 @@ ON_AVERAGE = {
 PICTURE_SIZE = (7.5, 3.2)
 PICTURE_TYPE = 12
 """A phone shows the front page's figure at half its size."""
-FIRST_PERIOD = N_("The first {noun}, {period}, is forecast at {first}.")
+FIRST_PERIOD = N_("The first period, {period}, is forecast at {first}.")
 SUM = N_("That sums to {amount}.")
 ONLY_PERIOD = N_("{subject} is forecast at {first} for {period}.")
 ALL_ASSUMED = N_("That is with {regressors} at the recent mean, where the table has no coming value.")
@@ -154,7 +154,6 @@ class Outlook(Result):
         subject = tr("{target}, as {total},", target=target, total=history.label) if len(self.series) > 1 else target
         words = {
             "subject": subject,
-            "noun": trc("period", layout.axis.counted_noun),
             "period": layout.axis.label(history.end),
             "first": trc("forecast", "{value} ({low} to {high})", value=first, low=least, high=most),
         }

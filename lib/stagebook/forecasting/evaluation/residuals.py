@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 
 from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
-from stagebook.display.words import p_value, percent
+from stagebook.display.words import p_value
 from stagebook.forecasting.charts import SMALL, draw_line, format_axes
 from stagebook.forecasting.estimation.seasons import LONG_SEASON
 from stagebook.forecasting.evaluation.backtesting import Backtest
@@ -55,8 +55,8 @@ class ResidualDiagnostics(Result):
         if len(rejected) < 2:
             return self._focus_sentence()
         found = tr(
-            "The test finds a pattern in {share} of the {series:,} series tested; chance would give 5%.",
-            share=percent(rejected.mean()),
+            "The test finds a pattern in {found:,} of the {series:,} series tested; chance would give one in twenty.",
+            found=int(rejected.sum()),
             series=len(rejected),
         )
         return sentences(found, self._focus_sentence())

@@ -14,7 +14,7 @@ import pandas as pd
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
 from stagebook.display.words import count, percent, quoted
-from stagebook.forecasting.baselines import Mean, Naive
+from stagebook.forecasting.baselines import Mean, Naive, SeasonalNaive
 from stagebook.forecasting.evaluation.backtesting import Backtest, backtest, rolling_origins
 from stagebook.forecasting.paths import ForecastCandidate
 from stagebook.forecasting.recipes import BASELINE, recipe_for
@@ -38,13 +38,15 @@ LAST_VALUE = "naive"
 MEAN = "mean"
 RIVALS: dict[str, ForecastCandidate] = {LAST_VALUE: Naive(), MEAN: Mean()}
 """Baselines that take the seasonal naive forecast's place where they are harder to beat."""
+LONGER_SEASON = f"{BASELINE} over "
+"""So does repeating any longer season. Its length completes the name."""
 KEYS = ["series", "origin", "position"]
 ROUNDING = 1e-9
 """In MASE's unit. Two perfect forecasts tie."""
 
 
 def replayed(trial: Backtest, label: str, rivals: dict[str, pd.DataFrame] | None = None) -> pd.DataFrame:
-    """The candidate's `prediction` for each period, beside those of the baseline and the `RIVALS`."""
+    """The candidate's `prediction` for each period, beside those of the baseline and its rivals."""
     outcome = trial.outcome(label)
     names = np.array(sorted({window.series.name for window in trial.windows}), object)
     kept = [*KEYS, "actual", "scale", "rms_change", "is_sparse", "prediction"]
@@ -53,19 +55,24 @@ def replayed(trial: Backtest, label: str, rivals: dict[str, pd.DataFrame] | None
 
 
 def rival_outcomes(trial: Backtest) -> dict[str, pd.DataFrame]:
-    """Of the baseline and the `RIVALS`. Those need no preparation, and are not fitted with the candidates."""
+    """Of the baseline and its rivals. Those need no preparation, and are not fitted with the candidates."""
+    seasons = trial.windows[0].series.layout.seasons if trial.windows else ()
+    longer = {f"{LONGER_SEASON}{season}": season for season in seasons[1:]}
     fits = []
     for (series, origin, length), fitted in zip(trial.windows, trial.fits, strict=True):
         values = series.head(origin).recent().filled()
         paths = {name: rival.forecast(values, (), length) for name, rival in RIVALS.items()}
+        for name, season in longer.items():  # until there has been a whole one, a shorter season stands in
+            whole = max((one for one in seasons if one <= min(season, len(values))), default=1)
+            paths[name] = SeasonalNaive().forecast(values, (whole,), length)
         fits.append(
             {
                 name: replace(fitted[BASELINE], base=path.mean, below=path.mean - path.low, above=path.high - path.mean)
                 for name, path in paths.items()
             }
         )
-    rivals = Backtest(trial.windows, RIVALS, fits)
-    return {BASELINE: trial.outcome(BASELINE)} | {name: rivals.outcome(name) for name in RIVALS}
+    rivals = Backtest(trial.windows, RIVALS | dict.fromkeys(longer, SeasonalNaive()), fits)
+    return {BASELINE: trial.outcome(BASELINE)} | {name: rivals.outcome(name) for name in rivals.candidates}
 
 
 def replayed_enough(trial: Backtest, label: str) -> pd.DataFrame:
@@ -92,6 +99,11 @@ class Skill:
     @property
     def by_squares(self) -> bool:
         return self.metric == "rmsse"
+
+    @property
+    def longer_season(self) -> int | None:
+        """The season that the rival repeats, if that is not the shortest."""
+        return int(self.rival.removeprefix(LONGER_SEASON)) if self.rival.startswith(LONGER_SEASON) else None
 
     @cached_property
     def bias(self) -> Score:
@@ -165,14 +177,13 @@ class Skill:
 
 
 def judge_skill(forecasts: pd.DataFrame, *, either_baseline: bool = True) -> Skill:
-    """Against the hardest of the seasonal naive forecast, the mean and, unless that is clearly beaten, the last value.
+    """Against the hardest of the naive rules: repeating any one of the seasons, the last value, or the mean.
 
     Last year's value is a poor guess at noise or at a random walk, and beating it there shows no skill.
     """
-    rivals = [BASELINE, *(RIVALS if either_baseline else ())]
-    skills = [Skill(forecasts, rival) for rival in rivals if rival in forecasts]
-    standing = [skill for skill in skills if skill.rival != LAST_VALUE or skill.conclusion != "better"]
-    return max(standing, key=lambda skill: skill.ratio.value)
+    others = [name for name in forecasts.columns if name in RIVALS or name.startswith(LONGER_SEASON)]
+    rivals = [BASELINE, *(name for name in others if either_baseline and forecasts[name].notna().all())]
+    return max((Skill(forecasts, rival) for rival in rivals), key=lambda skill: skill.ratio.value)
 
 
 class Overruled(NamedTuple):

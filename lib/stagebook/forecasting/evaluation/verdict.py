@@ -15,7 +15,7 @@ from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation.skill import MEAN, Overruled, Skill, written_ratio
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.recipes import quoted_model
+from stagebook.forecasting.recipes import BASELINE, quoted_model
 from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.intervals import Score
@@ -62,7 +62,11 @@ GO_BACK = N_(
     "Go back to {name}, which was overruled: in the backtest it had {gain} less error, and beat the baselines."
 )
 OVERRULED = N_("The backtest chose {name}, which had {gain} less error there, but was overruled.")
-OTHER_BASELINE = N_("This baseline is harder to beat than the seasonal naive forecast, which the modeling page uses.")
+OTHER_BASELINE = N_(
+    "Of the naive rules, this one did best over the backtest and the sealed periods together, with {share} of the "
+    "error of {seasonal}. The modeling page compares with the latter, on fewer periods, where the rules may rank "
+    "otherwise."
+)
 UNSCALED = N_("Forecasts from a constant history, or from a few values beside longer ones, have no scaled error.")
 CANNOT_TELL = N_("The history is too short or too noisy.")
 LIMITS = N_("The forecast carries the past forward, and cannot foresee a change of course.")
@@ -109,6 +113,14 @@ def describe_skill(skill: Skill) -> str:
             "({low} to {high})."
         )
     return tr(template, error="RMSSE" if skill.by_squares else trc("forecast's", "error"), **written_ratio(skill.ratio))
+
+
+def describe_baseline(skill: Skill, seasonal: str) -> str:
+    """Why it is not the seasonal naive forecast, for which `seasonal` has the words."""
+    if skill.rival == BASELINE:
+        return ""
+    share = Skill(skill.forecasts.assign(prediction=skill.forecasts[skill.rival])).ratio
+    return tr(OTHER_BASELINE, share=written_ratio(Score(share.value))["ratio"], seasonal=seasonal)
 
 
 def describe_bias(bias: Score) -> str:
@@ -197,7 +209,10 @@ def check_skill(skill: Skill, overruled: Overruled | None = None) -> Check:
         return Check("no_skill")
     is_worse = skill.conclusion == "worse"
     found = tr("The forecast is clearly worse.") if is_worse else tr("The forecast gains nothing that matters.")
-    rival = tr("The baseline is the candidate {label}.", label=quoted(skill.rival))  # as forecasting.model takes it
+    if skill.longer_season:
+        rival = tr("The baseline repeats the last {periods}.", periods=count(skill.longer_season, "period"))
+    else:
+        rival = tr("The baseline is the candidate {label}.", label=quoted(skill.rival))  # as forecasting.model takes it
     said = sentences(found, describe_skill(skill), _with_overruled(rival, skill, overruled))
     return Check("no_skill", (Finding("no_skill", (), said),))
 

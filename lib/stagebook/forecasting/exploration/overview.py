@@ -30,8 +30,10 @@ MOST_SEASON_POINTS = 3000
 """Of a seasonal plot. It keeps the page light when a season is long."""
 MILD_SEASON = 0.15
 """A season that explains less is called faint. A judgement."""
-SEASONS_TO_ROLL = 4
-"""A window as long as a season shows no course unless the series holds several."""
+SEASONS_TO_ROLL = 2
+"""With fewer, the first window of a season's length and the last would overlap."""
+SEASONS_TO_BLUR = 4
+"""A window that holds this many seasons leaves little of them, even with a part of one more."""
 FACT_TITLES = {
     "periods": NC_("of a series", "periods"),
     "mean": NC_("of a series", "mean"),
@@ -48,6 +50,9 @@ QUARTILES = {
 NAMED_STEPS: dict[str | None, str] = {"day": "E", "month": "MMM", "quarter": "QQQ"}
 """The skeletons that name the days of a week, and the months and quarters of a year."""
 SEASONS_ALT = N_("Each season as a line, the latest darkest")
+SEASON_LEFT = N_(
+    "This window does not take out a season of {periods}, so a rise or a fall may be the season's, and no trend."
+)
 JUDGED_WITHOUT = {
     (False, False): N_("Season, form and stationarity are judged without the gross spikes."),
     (True, False): N_("Season, form and stationarity are judged without the regressors' effects and any gross spikes."),
@@ -89,7 +94,7 @@ class History(Result):
 
     @property
     def window(self) -> int:
-        """For rolling statistics: the longest season of which there are four, or else a sixth of the series."""
+        """For rolling statistics: the longest season of which there are two, or else a sixth of the series."""
         length = len(self._focus)
         seasons = [season for season in self._focus.layout.seasons if length >= SEASONS_TO_ROLL * season]
         return max(seasons, default=max(3, length // 6))
@@ -113,19 +118,22 @@ class History(Result):
         full = rolling.dropna()
         if len(full) < 2:
             return Note(tr("The series is too short for a rolling window."))
-        window = self._focus.layout.periods(len(rolling) - len(full) + 1)
+        layout, length = self._focus.layout, len(rolling) - len(full) + 1
         first, last = full.iloc[0], full.iloc[-1]
         means, spreads = (numbers([first[name], last[name]]) for name in ("mean", "std"))
         course = tr(
             "From the first {window} to the last, the mean goes from {means[0]} to {means[1]}, and the standard "
             "deviation from {spreads[0]} to {spreads[1]}.",
-            window=window,
+            window=layout.periods(length),
             means=means,
             spreads=spreads,
         )
         together = (last["mean"] - first["mean"]) * (last["std"] - first["std"]) > 0
         grows = self.is_multiplicative and together
-        return Note(sentences(course, tr("The swings grow with the level.") if grows else ""))
+        said = [course, tr("The swings grow with the level.") if grows else ""]
+        if left := [season for season in layout.seasons if length % season and length < SEASONS_TO_BLUR * season]:
+            said.append(tr(SEASON_LEFT, periods=layout.periods(left[-1])))
+        return Note(sentences(*said))
 
     def decompose(self) -> Result:
         """The classical decomposition of `recent`, by statsmodels' `seasonal_decompose` for each season in turn."""
