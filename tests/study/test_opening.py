@@ -108,7 +108,7 @@ def test_a_path_holds_the_current_content_and_writing_leaves_the_run_alone(done,
 @pytest.mark.parametrize(
     ("change", "told", "still_good"),
     [
-        ({"columns": {"id": "code", "ignore": "b"}}, r"columns\.ignore changed .*Run 01_eda\.ipynb first", []),
+        ({"columns": {"id": "code", "ignore": "b"}}, r'^Since "(?!private).*ignore gained “b”\. Run 01_eda', []),
         ({"cleaning": {"max_missing": 0.2}}, r"from 0\.\d+ to 0\.2\. Run 02_cleaning", ["train"]),
         ({"validation": {"folds": 2}}, r"validation\.folds .*Run 04_modeling", ["train", "cleaned", "preparation"]),
     ],

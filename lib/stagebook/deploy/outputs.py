@@ -14,7 +14,7 @@ NAMES = (
 SCORES = {
     "mean prediction": NC_("output", "prediction"),
     "mean probability of {label}": NC_("output", "probability of {label}"),
-    "score": NC_("output", "anomaly score"),
+    "score": NC_("output", "detector's score"),
 }
 """The number itself, where the name is that of its mean."""
 

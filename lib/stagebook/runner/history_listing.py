@@ -16,7 +16,7 @@ from stagebook.runner.manifest import read_versioned
 from stagebook.runner.records import StageRecord
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.verify import since_the_run, stored_job
-from stagebook.study.changes import changed_settings
+from stagebook.study.changes import changed_settings, clauses
 from stagebook.study.earlier import MANIFEST, own_modules
 
 MOST_CHANGES = 6
@@ -91,7 +91,7 @@ def _about(run: Folders, scores: list[str]) -> Iterator[str]:
     if compared := (manifest.get("previous") or {}).get("sentence"):
         yield f"  {compared}"
     if before := predecessor(run, {"number": run.number}):
-        changes = listing(_changes(before, run), MOST_CHANGES) or tr("no recorded input changed")
+        changes = clauses(_changes(before, run), MOST_CHANGES) or tr("no recorded input changed")
         yield "  " + tr("Since {name}: {changes}.", name=before.name, changes=changes)
     page = run.site / "index.html"
     yield "  " + (

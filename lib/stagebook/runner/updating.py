@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from stagebook.display.words import listing
 from stagebook.language import tr
 from stagebook.runner.job import Job
 from stagebook.runner.kernels import Kernels
@@ -12,6 +11,7 @@ from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord, carry_stage
 from stagebook.runner.stage import StageRunner, earlier_folders
 from stagebook.runner.staleness import Staleness
+from stagebook.study.changes import clauses
 
 
 @dataclass(frozen=True)
@@ -46,5 +46,5 @@ class Updater:
             progress.kept(stage)
             return record
         runner = StageRunner(self.job, run, self.kernels(), self.counted)
-        with progress.running(stage, listing(why[live], 4) if live.exists() else ""):
+        with progress.running(stage, clauses(why[live], 4) if live.exists() else ""):
             return runner.execute(stage)

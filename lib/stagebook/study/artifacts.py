@@ -21,6 +21,8 @@ PRIVATE_VALUES = "private_values"
 """The values of the hidden columns that a stage read or made: `column`, `value`, `alias` and `rows`."""
 PUBLIC_WORDS = "public_words"
 """The names of the columns that a stage read or made, and the labels of those that are not hidden."""
+FOR_HIDING = (PRIVATE_COLUMNS, PRIVATE_VALUES, PUBLIC_WORDS)
+"""No notebook asks for these, so no message names them."""
 
 
 def find(name: str, folders: Sequence[Path], usable: Callable[[Path], bool] = Path.is_file) -> Path | None:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,17 @@ def changed_settings(key: str, before: Any, after: Any) -> list[str]:
             return found
     old, new = told_apart(map(_setting_text, (before, after)), 50)
     return [tr("{key} changed from {old} to {new}", key=key, old=old, new=new)]
+
+
+def clauses(changes: Iterable[str], most: int = 4) -> str:
+    """As `listing`, for a language that joins clauses otherwise than nouns."""
+    said, comma = list(changes), trc("clauses", ", ")
+    if len(said) > most:
+        shown, more = comma.join(said[: most - 1]), len(said) - most + 1
+        return trc("clauses", "{items} and {more:,} more", items=shown, more=more)
+    if len(said) < 2:
+        return "".join(said)
+    return trc("clauses", "{items} and {last}", items=comma.join(said[:-1]), last=said[-1])
 
 
 def _is_of_entries(value: Any) -> bool:

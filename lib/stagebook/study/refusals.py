@@ -3,14 +3,14 @@
 from difflib import get_close_matches
 from pathlib import Path
 
-from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import file_digest, read_json
 from stagebook.language import sentences, tr
 from stagebook.params.layers import files_behind
 from stagebook.params.schema import Params
 from stagebook.project import Project
-from stagebook.study.changes import Digests, changed_settings, value_at
+from stagebook.study import artifacts
+from stagebook.study.changes import Digests, changed_settings, clauses, value_at
 from stagebook.study.data_files import changed_data
 from stagebook.study.drafts import SUMMARY, Draft, Origin
 from stagebook.study.makers import find_maker
@@ -43,10 +43,11 @@ class Refusals:
             if not changes and (origin.data, origin.files) not in unchanged:
                 changes = self._changed_data(origin)
                 unchanged.append((origin.data, origin.files))
+            made = name if origin.name in artifacts.FOR_HIDING else origin.name
             if changes:
-                problem = tr('Since "{name}" was made, {changes}.', name=origin.name, changes=listing(changes, 4))
+                problem = tr('Since "{name}" was made, {changes}.', name=made, changes=clauses(changes))
             elif origin.inputs_replaced:
-                problem = tr('"{name}" was made from results that have since changed.', name=origin.name)
+                problem = tr('"{name}" was made from results that have since changed.', name=made)
             else:
                 continue
             raise InputError(sentences(problem, self._how_to_remake(origin)))
