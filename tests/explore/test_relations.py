@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.datasets import load_iris
 
 from stagebook.explore import relate_to_target
@@ -61,7 +62,8 @@ def test_rows_repeated_within_groups_are_worth_one_each(kind):
     rows = once.loc[once.index.repeat(25)]
     single = relate_to_target(once, "y", {"x": kind}).to_frame().iloc[0]
     grouped = relate_to_target(rows, "y", {"x": kind}, groups=rows.index).to_frame().iloc[0]
-    assert (grouped.worth, grouped.p) == pytest.approx((40, single.p), rel=0.05)
+    tries = 2 if single.test == "Spearman" else 1  # with more rows, a number is tested in bands too
+    assert (grouped.worth, grouped.p) == pytest.approx((40, tries * single.p), rel=0.05)
 
 
 @pytest.mark.parametrize(("p", "clear"), [([0.04, 0.045], [False, False]), ([0.01, 0.045], [True, True])])
@@ -73,3 +75,19 @@ def test_finding_nothing_says_what_could_be_missed():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(787, 2)), columns=["x", "y"])
     assert "weaker than about 0.11" in repr(relate_to_target(noise, "y"))  # tanh((2.241 + 0.842) / √784)
     assert "even a strong relation could go unseen" in repr(relate_to_target(noise.tail(15), "y"))
+
+
+def test_q_follows_the_p_that_is_shown():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(200, 8))).add_prefix("x")
+    rows = rows.join(pd.DataFrame(rng.choice(["a", "b"], (200, 8))).add_prefix("c"))
+    found = relate_to_target(rows, "c0")
+    assert found.tests.q.tolist() == pytest.approx(stats.false_discovery_control(found.tests.p))
+    assert "its p is doubled" in found._repr_html_()
+
+
+@pytest.mark.parametrize(("target", "is_dotted"), [("amount", False), ("class", True)])
+def test_the_key_names_only_marks_that_are_drawn(target, is_dotted):
+    rows = pd.DataFrame({"x": np.arange(80) / 3, target: np.arange(80) >= 40 if is_dotted else np.arange(80) ** 2})
+    page = relate_to_target(rows, target, {"x": "number"})._repr_html_()
+    assert ("dotted line" in page, "A band or a box" in page) == (is_dotted, not is_dotted)

@@ -39,3 +39,8 @@ def test_a_levels_bucket_does_not_depend_on_the_training_rows():
     first, second = (HashingEncoder(8).fit(rows).transform(CITIES) for rows in (CITIES, cities("other")))
     assert (first == second).all() and (first.sum(axis=1) == 1).all()
     assert len(set(first.argmax(axis=1))) > 1
+
+
+def test_unnamed_levels_are_numbered_among_themselves():
+    encoder = OneHot().fit(cities(*"aaaaabbbcccccddd"))
+    assert encoder.get_feature_names_out()[[1, 3]].tolist() == ["city=(rare level 1)", "city=(rare level 2)"]

@@ -31,6 +31,13 @@ def test_no_level_with_under_five_rows_is_named(stage, mixed, method):
     assert X["shop"].value_counts()[named].min() >= 5
 
 
+def test_levels_without_a_name_come_last_and_are_explained(stage, mixed):
+    X = mixed[0][["shop"]].assign(shop=["a"] * 4 + ["b", "c"] * 118)
+    encoded = describe_encoding(stage(X, mixed[1], encode="one_hot").drawing)
+    assert encoded.lines["what comes out"].tolist() == ["3 levels: b, c and (rare level 1)"]
+    assert encoded.note.startswith("A level with under 5 rows") and "rarer" not in encoded.note
+
+
 def test_a_sample_is_stated(stage, mixed, monkeypatch):
     monkeypatch.setattr("stagebook.features.overview.MOST_ROWS", 100)
     assert "a random 100 of the 240 training rows" in stage(*mixed[:2]).drawing.sentence()

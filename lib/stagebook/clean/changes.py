@@ -20,7 +20,7 @@ from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.blocks import Result, fold
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.made_names import shown_step
-from stagebook.display.words import count, digits_in_column, number, percent, quoted
+from stagebook.display.words import are_years, count, digits_in_column, number, percent, quoted
 from stagebook.errors import InputError
 from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.cleaning import IMPUTATIONS, OUTLIER_ACTIONS
@@ -116,7 +116,10 @@ class Ledger(Result):
             found.loc[found.index.map(is_private).to_numpy(bool), ["low", "high"]] = np.nan
             worded = found.rename(columns={"low": "lower limit", "high": "upper limit"})
             formats = dict.fromkeys(["rule", "action"], partial(trc, "outliers"))
-            lines = headed_table(worded, formats, most=MOST_LINES, by_line=["lower limit", "upper limit"])
+            years = [
+                name for name in found.index if _holds_years(self.before if name in self.before else self.after, name)
+            ]
+            lines = headed_table(worded, formats, most=MOST_LINES, by_line=["lower limit", "upper limit"], years=years)
             parts.append(fold(tr("The outliers, column by column"), lines))
         return parts
 
@@ -249,13 +252,17 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
         return {}
     ends = rows[step.number_columns_].quantile([0.05, 0.95]) if step.number_columns_ else {}
     fills = {
-        name: number(fill, digits_in_column([fill, *ends[name]]))
+        name: number(fill, digits_in_column([fill, *ends[name]]), is_year=_holds_years(rows, name))
         for name, fill in zip(step.number_columns_, step.number_fills_, strict=True)
     }
     fills |= {name: HIDDEN for name in fills if is_private(name)}
     fills |= {name: quoted(shown(name, label)) for name, label in step.label_fills_.items()}
     templates = {name: method.done for name, method in IMPUTATIONS.items()} | {"text": N_("filled with empty text")}
     return {name: tr(templates[method], fill=fills[name]) for name, method in step.plan(rows).items()}
+
+
+def _holds_years(rows: pd.DataFrame, name: str) -> bool:
+    return name in columns_of(rows, "iuf") and are_years(rows[name].to_numpy(float, na_value=np.nan))
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:

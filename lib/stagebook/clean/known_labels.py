@@ -4,7 +4,7 @@ import pandas as pd
 
 from stagebook.clean import blank_sentinels
 from stagebook.display.aliases import band, is_private
-from stagebook.display.words import numbers
+from stagebook.display.words import are_years, numbers
 from stagebook.errors import InputError
 from stagebook.language import tr
 from stagebook.params.cleaning import Cleaning
@@ -36,8 +36,9 @@ def banded(labels: pd.Series | None) -> pd.Series | None:
         return labels
     bands = pd.qcut(values, BANDS, duplicates="drop")
     ranges = bands.cat.categories
+    highs = numbers(ranges.right, is_year=are_years(values.to_numpy(float, na_value=0)))
     words = {
         one: band(at, len(ranges)) if is_private(labels.name) else tr("up to {high}", high=high)
-        for at, (one, high) in enumerate(zip(ranges, numbers(ranges.right), strict=True))
+        for at, (one, high) in enumerate(zip(ranges, highs, strict=True))
     }
     return bands.map(words).astype("str")

@@ -12,7 +12,7 @@ from stagebook.display import theme
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.figures import panel
 from stagebook.display.labels import shorten, width_of, wrapped
-from stagebook.display.words import FEWEST_NAMED, numbers
+from stagebook.display.words import FEWEST_NAMED, are_years, numbers
 from stagebook.language import tr, trc
 
 BINS = 20
@@ -53,7 +53,7 @@ def _numbers(ax: Axes, before: pd.Series, after: pd.Series) -> None:
     marks = [tick for tick in MaxNLocator(3).tick_values(edges[0], edges[-1]) if edges[0] <= tick <= edges[-1]]
     if sum(map(width_of, numbers(marks))) > 14:  # long numbers would overlap
         marks = marks[::2]
-    ticks = dict(zip(np.interp(marks, edges, places).tolist(), numbers(marks), strict=True))
+    ticks = dict(zip(np.interp(marks, edges, places).tolist(), numbers(marks, is_year=are_years(old)), strict=True))
     unit = places[-1] / 4
     place = 1.4 * unit
     for label, rows in (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stagebook.clean.mender import Mender
 from stagebook.display.aliases import HIDDEN, as_text
-from stagebook.display.words import count, names, number, quoted
+from stagebook.display.words import are_years, count, names, number, quoted
 from stagebook.errors import InputError, suggest
 from stagebook.language import N_, sentences, tr
 from stagebook.params.schema import SharedParams
@@ -197,7 +197,8 @@ def _check_values(values: pd.Series, expression: Expression, sources: pd.DataFra
             )
         )
     only = values.dropna().iloc[0]
-    value, rows = only if isinstance(only, str) else number(only), count(values.count(), "row")
+    value = only if isinstance(only, str) else number(only, is_year=are_years([only]))
+    rows = count(values.count(), "row")
     said = tr(
         'target_from is "{typed}", which is {value} in all {rows} that have a value, so there is nothing to predict.',
         typed=typed,

@@ -15,7 +15,17 @@ from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
 from stagebook.display.blocks import Formats, Result, table
 from stagebook.display.labels import told_apart
 from stagebook.display.panels import aside
-from stagebook.display.words import FEWEST_NAMED, count, digits_apart, names, number, numbers, percent, quoted
+from stagebook.display.words import (
+    FEWEST_NAMED,
+    are_years,
+    count,
+    digits_apart,
+    names,
+    number,
+    numbers,
+    percent,
+    quoted,
+)
 from stagebook.drift import distance
 from stagebook.drift.psi import Psi
 from stagebook.drift.result import NAME_WIDTH, DriftResult, verdict_cell
@@ -241,7 +251,7 @@ def find_novelties(batch: Batch) -> Novelties:
         common = [shown(name, label) for label, n in tally.new_labels[name].most_common() if n >= FEWEST_NAMED]
         lines.append((name, UNSEEN, rows, names(common, 4) or tr("each in under {n} rows", n=FEWEST_NAMED)))
     for name, rows in tally.outside.most_common():
-        low, high = numbers(batch.model.summary.limits[name])
+        low, high = numbers(batch.model.summary.limits[name], is_year=are_years(batch.model.summary.bins[name].edges))
         if is_private(name):
             low = high = HIDDEN
         if never_varied(batch.model, name):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from stagebook.display.words import UNDEFINED, digits_in_column, largest_of, number
+from stagebook.display.words import UNDEFINED, are_years, digits_in_column, largest_of, number
 from stagebook.language import sentences, tr, trn
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 MARK = '<div class="sb tex2jax_ignore mathjax_ignore">'
 """Opens every result, and tells JupyterLab that `$` in it is no formula."""
+YEAR_HEADING = re.compile(r"year|yr|年", re.IGNORECASE)
+"""By its values alone, a column of counts could pass for years."""
 
 Formats = Mapping[str, Callable[[Any], str]]
 
@@ -77,16 +80,17 @@ def grid(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: Sequenc
 def _wording(values: pd.Series) -> Callable[[Any], str]:
     known = values.dropna().tolist() if values.dtype.kind in "iuf" else []
     digits, largest = digits_in_column(known), largest_of(known)
-    return lambda value: _word(value, digits, largest)
+    is_year = bool(YEAR_HEADING.search(str(values.name))) and are_years(known)
+    return lambda value: _word(value, digits, largest, is_year)
 
 
-def _word(value: Any, digits: int, largest: float) -> str:
+def _word(value: Any, digits: int, largest: float, is_year: bool) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return tr("yes") if value else tr("no")
     if isinstance(value, Real):
-        return number(float(value), digits, largest=largest)
+        return number(float(value), digits, largest=largest, is_year=is_year)
     return UNDEFINED if str(value) in ("None", "NaT", "<NA>") else str(value).removesuffix(" 00:00:00")
 
 

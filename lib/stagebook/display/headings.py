@@ -1,6 +1,6 @@
 """Tables of a DataFrame whose columns' names are keys: they stay English in `to_frame()`, and are worded when shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -66,9 +66,17 @@ HEADINGS = (
 
 
 def headed_table(
-    frame: pd.DataFrame, formats: Formats | None = None, *, most: int = 30, by_line: Sequence[str] = ()
+    frame: pd.DataFrame,
+    formats: Formats | None = None,
+    *,
+    most: int = 30,
+    by_line: Sequence[str] = (),
+    years: Collection[str] = (),
 ) -> Html:
-    """As `table`. The figures in the columns `by_line` get the digits that tell them apart within each line."""
+    """As `table`. The figures in the columns `by_line` get the digits that tell them apart within each line.
+
+    `years` are the lines, by the index, in which those figures are years.
+    """
     lines = frame.reset_index(drop=frame.index.name is None)
     naming, formats = [key for key in NAMING if key in lines], dict(formats or {})
     short = short_names(lines[naming].head(most).stack().dropna(), 60) if naming else {}
@@ -76,7 +84,9 @@ def headed_table(
     figures = lines.head(most).filter(by_line).astype(float).replace([np.inf, -np.inf], np.nan)
     digits = [digits_in_column([*line, *np.linspace(line.min(), line.max(), 5)]) for _, line in figures.iterrows()]
     for key, values in figures.items():  # positions stand in for the words, so that the column stays one of numbers
-        lines[key], formats[str(key)] = range(len(lines)), list(map(number, values, digits)).__getitem__
+        cells = zip(frame.index, values, digits, strict=False)
+        words = [number(value, needed, is_year=name in years) for name, value, needed in cells]
+        lines[key], formats[str(key)] = range(len(lines)), words.__getitem__
     return table(lines.rename(columns=heading), {heading(key): how for key, how in formats.items()}, most=most)
 
 

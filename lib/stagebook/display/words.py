@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 from stagebook.display.labels import shorten, told_apart
 from stagebook.language import NC_, catalogue, language, tr, trc
@@ -15,36 +16,56 @@ MOST_DIGITS = 10
 """Values that differ only beyond these differ by rounding."""
 FEWEST_MYRIADS = 100_000
 """Below this, the digits are no longer than 万 with its decimals."""
+FIRST_YEAR, LAST_YEAR = 1500, 2199
+JUDGED_YEARS = 1000
+"""A time budget, in values."""
 PER_ACTION = NC_("model", "{label}, per action")
 VARIANTS = (PER_ACTION,)
 """The labels of candidates that are made from another candidate."""
 
 
-def number(value: float | None, digits: int = 3, *, largest: float = 0) -> str:
+def number(value: float | None, digits: int = 3, *, largest: float = 0, is_year: bool = False) -> str:
     """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345.
 
     A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿.
-    It goes by the `largest` beside it, so that 9.976万 and 10.41万 can be compared.
+    It goes by the `largest` beside it, so that 9.976万 and 10.41万 can be compared, and so can 8.02e+11
+    and 1.76e+13. A figure on the scale of a column that `are_years` has no thousands mark: 1971.4.
     """
     if value is None or not math.isfinite(value):
         return UNDEFINED
     if value == 0:
         return "0"
-    if not 1e-5 <= abs(value) < 1e13:
+    if is_year and 100 <= abs(value) < 1e5:
+        return f"{round(value, max(1, digits - 4)):.10g}"
+    size = max(abs(value), largest) if abs(value) >= FEWEST_MYRIADS else abs(value)
+    if size < 1e-5 or (size >= 1e13 and (size >= 1e16 or not counts_in_myriads())):
         return f"{value:.{digits - 1}e}"
-    if abs(value) >= 1e4 and max(abs(value), largest) >= FEWEST_MYRIADS and (myriads := _in_myriads(value, digits + 1)):
-        return myriads
+    if abs(value) >= 1e4 and max(abs(value), largest) >= FEWEST_MYRIADS and counts_in_myriads():
+        return _in_myriads(value, digits + 1)
     if value == int(value):
         return f"{int(value):,}"
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def are_years(values: Any) -> bool:
+    """Whether a list or an array of numbers reads as years. It may hold zeros for "never", and a few slips."""
+    known = [value for value in values[:: len(values) // JUDGED_YEARS + 1] if value and math.isfinite(value)]
+    return bool(sum(FIRST_YEAR <= value <= LAST_YEAR and value % 1 == 0 for value in known) > 0.8 * len(known))
+
+
+def myriads() -> dict[float, str]:
+    """The units, largest first."""
+    return {1e12: trc("number", "{n}e12"), 1e8: trc("number", "{n}e8"), 1e4: trc("number", "{n}e4")}
+
+
+def counts_in_myriads() -> bool:
+    """The catalogue of a language that has no such units keeps the English."""
+    return not trc("number", "{n}e4").endswith("e4")
+
+
 def _in_myriads(value: float, digits: int) -> str:
-    """Empty in a language that has no such units. Its catalogue then keeps the English."""
-    units = {1e4: trc("number", "{n}e4"), 1e8: trc("number", "{n}e8")}
-    unit = 1e8 if abs(float(f"{value:.{digits}g}")) >= 1e8 else 1e4
-    if units[1e4].endswith("e4"):
-        return ""
+    units = myriads()
+    unit = next(size for size in units if abs(float(f"{value:.{digits}g}")) >= size)
     written = f"{value / unit:.{max(0, digits - 1 - math.floor(math.log10(abs(value) / unit)))}f}"
     return units[unit].format(n=written.rstrip("0").rstrip(".") if "." in written else written)
 
@@ -72,11 +93,11 @@ def digits_in_column(values: Iterable[float | None], digits: int = 3) -> int:
     return min(apart, max(digits, 2 + math.floor(math.log10(size)) - math.floor(math.log10(reach))))
 
 
-def numbers(values: Iterable[float | None], digits: int = 3) -> list[str]:
+def numbers(values: Iterable[float | None], digits: int = 3, *, is_year: bool = False) -> list[str]:
     """Each as by `number`, with the digits that tell them apart: 42.03 and 42.06."""
     listed = list(values)
     needed, largest = digits_apart(listed, digits), largest_of(listed)
-    return [number(value, needed, largest=largest) for value in listed]
+    return [number(value, needed, largest=largest, is_year=is_year) for value in listed]
 
 
 def span(low: str, high: str) -> str:

@@ -99,9 +99,9 @@ def associate(
     )
 
 
-def rank_tests(tests: pd.DataFrame, p: pd.Series | None = None) -> pd.DataFrame:
+def rank_tests(tests: pd.DataFrame) -> pd.DataFrame:
     """Add Benjamini and Hochberg's `q` and whether each result is `clear`. The strongest clear ones lead."""
-    q = stats.false_discovery_control(tests.p if p is None else p) if len(tests) else np.empty(0)
+    q = stats.false_discovery_control(tests.p) if len(tests) else np.empty(0)
     tests = tests.assign(q=q, clear=(q <= FALSE_DISCOVERY_RATE) & (q <= ANY_RELATION).any())
     return tests.iloc[np.lexsort((-tests.strength, ~tests.clear))].reset_index(drop=True)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stagebook.display.words import quoted
+from stagebook.display.words import FIRST_YEAR, quoted
 from stagebook.explore.columns import Column, Kinds, complete_kinds, named, read_column, read_target
 from stagebook.findings import Check, Finding
 from stagebook.language import N_, tr
@@ -160,4 +160,4 @@ def _is_duration(column: Column) -> bool:
         return False
     steps = np.diff(values)
     ticks = np.isclose(steps, steps.min()).mean() > 0.7 and counts.max() <= 1.5 * np.median(counts)
-    return not (ticks or column.like_years)
+    return not (ticks or (column.like_years and column.present.min() >= FIRST_YEAR))

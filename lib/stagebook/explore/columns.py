@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.aliases import HIDDEN, aliases_in_use, is_private, shown
-from stagebook.display.words import FEWEST_NAMED, digits_apart, digits_in_column, number, span
+from stagebook.display.words import FEWEST_NAMED, are_years, digits_apart, digits_in_column, number, span
 from stagebook.errors import InputError, suggest
 from stagebook.language import tr, trc, trn
 from stagebook.params.section import Kind
@@ -142,11 +142,7 @@ class Column:
             return HIDDEN
         if self.kind == "date" and np.isfinite(value):
             return str(np.datetime64(int(np.floor(value)), "D"))
-        return f"{value:.0f}" if self.like_years else number(value, max(digits, self.digits))
-
-
-def are_years(values: np.ndarray) -> bool:
-    return bool(len(values) and np.all((values >= 1500) & (values < 2200) & (values % 1 == 0)))
+        return number(value, is_year=True) if self.like_years else number(value, max(digits, self.digits))
 
 
 def named(frame: pd.DataFrame) -> pd.DataFrame:

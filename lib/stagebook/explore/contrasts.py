@@ -7,9 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
+from stagebook.display.blocks import paragraphs
+from stagebook.display.figures import gallery
 from stagebook.display.headings import heading, short_names
 from stagebook.display.labels import told_apart, width_of, wrapped
-from stagebook.display.panels import LEGEND, LIGHT, SMALL, label_rows, percent_ticks, titled
+from stagebook.display.panels import LEGEND, LIGHT, SMALL, aside, label_rows, percent_ticks, titled
 from stagebook.display.words import FEWEST_NAMED, quoted
 from stagebook.explore.association import ranks
 from stagebook.explore.columns import MOST_LEVELS, Column
@@ -58,6 +60,19 @@ def contrast(column: Column, outcome: Column, title: str, note: str, among: Sequ
     ax = titled("", title, note)
     draw_contrast(Plot(ax, [column.name, outcome.name, *among]), column, outcome)
     return ax
+
+
+def with_key(panels: Sequence[Axes]) -> str:
+    """A gallery of contrasts, over a key to the marks that they really have."""
+    if not panels:
+        return ""
+    is_shaded = any(ax.collections for ax in panels)
+    is_dotted = any(line.get_linestyle() == ":" for ax in panels for line in ax.lines)
+    key = aside(
+        tr("A band or a box holds the middle half of the rows.") if is_shaded else "",
+        tr("The dotted line is the share among all rows.") if is_dotted else "",
+    )
+    return paragraphs(gallery(panels), key)
 
 
 def draw_contrast(plot: Plot, column: Column, outcome: Column) -> None:

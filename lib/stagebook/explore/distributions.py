@@ -10,9 +10,10 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 from stagebook.display import theme
 from stagebook.display.labels import width_of
 from stagebook.display.panels import LIGHT, SMALL, label_rows
+from stagebook.display.words import counts_in_myriads, myriads
 from stagebook.explore.columns import Column
 from stagebook.explore.wording import share
-from stagebook.language import tr, trc
+from stagebook.language import tr
 
 MOST_BARS = 7
 MOST_BINS = 30
@@ -108,8 +109,7 @@ def set_ticks(axis: Axis, column: Column) -> None:
 
 def _compact(value: float, largest: float) -> str:
     if value and 1e4 <= largest < 1e15:
-        myriads = {1e8: trc("number", "{n}e8"), 1e4: trc("number", "{n}e4")}
-        units = THOUSANDS if myriads[1e4].endswith("e4") else myriads  # a language without them keeps the English
+        units = myriads() if counts_in_myriads() else THOUSANDS
         size = next(size for size in units if largest >= size)
         return units[size].format(n=f"{value / size:.10g}")
     return f"{value:z,.10g}"

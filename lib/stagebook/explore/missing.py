@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Formats, Result, fold
-from stagebook.display.figures import canvas, gallery, gallery_of, panel
+from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.labels import width_of
 from stagebook.display.panels import SMALL, aside, label_rows
 from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
-from stagebook.explore.contrasts import contrast
+from stagebook.explore.contrasts import contrast, with_key
 from stagebook.explore.wording import CHANCE, FORMATS, NOTE_WIDTH, sampled, share, strength_note, unseen
 from stagebook.language import N_, NC_, sentences, tr, trc
 
@@ -127,7 +127,7 @@ class MissingValues(Result):
         together = np.count_nonzero(self.shares) > 1
         return [
             gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",
-            gallery_of(lambda lead: self._panel(*lead), leads) if leads else "",
+            with_key([self._panel(*lead) for lead in leads]),
             aside(tr(UNTESTABLE), self.limits),
             fold(tr("Each column's gaps and test"), headed_table(lines, formats, most=MOST_LINES), aside(tr(CHANCE))),
         ]

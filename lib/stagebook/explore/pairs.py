@@ -9,14 +9,13 @@ from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, fold
-from stagebook.display.figures import gallery_of
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.panels import aside
 from stagebook.display.words import count, quoted
 from stagebook.explore.association import TESTS, associate, least_visible, rank_tests
 from stagebook.explore.association_map import MOST_MAPPED, draw_map
 from stagebook.explore.columns import Column, Kinds, read_columns, read_groups
-from stagebook.explore.contrasts import contrast
+from stagebook.explore.contrasts import contrast, with_key
 from stagebook.explore.wording import CHANCE, FORMATS, NOTE_WIDTH, STRONG, TITLE_WIDTH, sampled, strength_note, unseen
 from stagebook.language import N_, sentences, tr, trn
 
@@ -103,7 +102,7 @@ class PairRelations(Result):
                 parts += [tr(sort), headed_table(lines, FORMATS, most=MOST_LINES)]
         among = self.tests.loc[shown, ["first", "second"]].to_numpy().ravel().tolist()
         return [
-            gallery_of(lambda line: self._panel(self.tests.loc[line], among), shown) if shown else "",
+            with_key([self._panel(self.tests.loc[line], among) for line in shown]),
             fold(tr("The closest pairs of each sort, with their tests"), *parts, aside(tr(CHANCE))),
         ]
 

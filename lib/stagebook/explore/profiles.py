@@ -138,6 +138,7 @@ class Profile(Result):
                 FORMATS,
                 most=MOST_LINES,
                 by_line=["mean", *QUANTILES, "mode"] if kind == "number" else (),
+                years=[short[column.name] for column in self.columns if column.kind == "number" and column.like_years],
             )
             for kind, part in tables.items()
             if len(part)

@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from stagebook.display.words import UNDEFINED, digits_in_column, number
-from stagebook.explore.columns import are_years
+from stagebook.display.words import UNDEFINED, are_years, digits_in_column, number
 from stagebook.language import NC_, trc
 
 COUNTS = (NC_("describe", "count"), NC_("describe", "unique"), NC_("describe", "freq"))
@@ -29,7 +28,8 @@ def readable(described: pd.DataFrame) -> pd.DataFrame:
 def _line(line: pd.Series) -> list[str]:
     levels = line.drop([*COUNTS, SPREAD, LABEL], errors="ignore").dropna()
     figures = pd.to_numeric(levels[[not isinstance(one, datetime) for one in levels]], errors="coerce").astype(float)
-    digits, is_year = digits_in_column(figures), are_years(figures.filter(["min", "max"]).to_numpy())
+    marks = (figures.filter(["min", "max"]), figures.filter(["25%", "50%", "75%"]).round())
+    digits, is_year = digits_in_column(figures), any(are_years(some.to_numpy()) for some in marks)
 
     def word(statistic: Any, value: Any) -> str:
         if pd.isna(value):
@@ -42,6 +42,6 @@ def _line(line: pd.Series) -> list[str]:
             return f"{value:,.0f}"
         if statistic == SPREAD:
             return number(value)
-        return f"{value:.5g}" if is_year else number(value, digits)
+        return number(value, is_year=True) if is_year else number(value, digits)
 
     return [word(statistic, value) for statistic, value in line.items()]

@@ -9,20 +9,19 @@ from matplotlib.axes import Axes
 
 from stagebook.compute.rows import sample
 from stagebook.display.blocks import Result, fold
-from stagebook.display.figures import gallery_of
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.panels import aside
 from stagebook.display.words import count, names, quoted
 from stagebook.explore.association import associate, least_visible, rank_tests
 from stagebook.explore.columns import Column, Kinds, read_features, read_groups, read_target
-from stagebook.explore.contrasts import contrast
+from stagebook.explore.contrasts import contrast, with_key
 from stagebook.explore.wording import (
     CHANCE,
     FORMATS,
     GROUPED,
-    KEY,
     OF_BANDS,
     TITLE_WIDTH,
+    TWO_TRIES,
     degree,
     sampled,
     strength_note,
@@ -49,6 +48,7 @@ class Relations(Result):
     columns: dict[str, Column]
     target: Column
     labelled: int
+    tried_bands: bool = False
 
     @property
     def ranked(self) -> list[str]:
@@ -113,6 +113,7 @@ class Relations(Result):
             lines = lines.drop(columns="shape")
         notes = aside(
             tr("Strength is 0 for no relation and 1 for a perfect one, less what chance alone would give."),
+            tr(TWO_TRIES) if self.tried_bands else "",
             tr(CHANCE),
             tr(GROUPED) if (self.tests.worth < self.tests.rows).any() else "",
             tr("Not tested, being identifiers, text or nearly without variety: {columns}.", columns=names(untested))
@@ -120,8 +121,8 @@ class Relations(Result):
             else "",
         )
         return [
-            gallery_of(self._panel, drawn) if drawn else "",
-            aside(tr(KEY) if drawn else "", sampled(len(self.target.values), self.labelled)),
+            with_key(list(map(self._panel, drawn))),
+            aside(sampled(len(self.target.values), self.labelled)),
             fold(
                 tr("Each column's strength and test"),
                 headed_table(
@@ -154,8 +155,9 @@ def relate_to_target(
     outcome, columns = outcome.take(rows), read_features(frame, target, kinds, rows)
     tested = [column for column in columns if column.relatable]
     tests = _test(tested, outcome, read_groups(groups, frame)[rows])
-    tests = rank_tests(tests, (tests.p * tests.pop("tries")).clip(upper=1))
-    return Relations(tests.set_index("column"), {column.name: column for column in columns}, outcome, len(labelled))
+    tries = tests.pop("tries")
+    tests = rank_tests(tests.assign(p=(tests.p * tries).clip(upper=1))).set_index("column")
+    return Relations(tests, {column.name: column for column in columns}, outcome, len(labelled), (tries > 1).any())
 
 
 def _test(columns: list[Column], outcome: Column, groups: np.ndarray) -> pd.DataFrame:

@@ -10,8 +10,9 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.headings import short_names
 from stagebook.display.panels import SMALL
-from stagebook.display.words import FEWEST_NAMED, count, listing, quoted
-from stagebook.explore.columns import Column, Kinds, read_target
+from stagebook.display.words import FEWEST_NAMED, count, listing, percent, quoted
+from stagebook.errors import InputError
+from stagebook.explore.columns import Column, Kinds, read_column, read_target
 from stagebook.explore.distributions import draw_bars, draw_histogram
 from stagebook.explore.wording import share
 from stagebook.language import N_, sentences, tr
@@ -23,6 +24,7 @@ MOST_CLASSES = 12
 class TargetSummary(Result):
     column: Column
     chart: bool = True
+    weights: Column | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """The rows and share of each class, or the usual summary of numbers."""
@@ -39,7 +41,7 @@ class TargetSummary(Result):
                 if len(self.column.present)
                 else tr("{name} has no values.", name=name)
             )
-        said = self._spread(name) if self.column.ordered else self._balance(name)
+        said = sentences(self._spread(name), self._weighted_middle()) if self.column.ordered else self._balance(name)
         missing = int(self.column.missing.sum())
         return sentences(said, tr("It is missing in {rows}.", rows=count(missing, "row"))) if missing else said
 
@@ -57,9 +59,44 @@ class TargetSummary(Result):
             if parts
             else tr("{name} has {n:,} classes.", name=name, n=len(counts))
         )
+        if self.weights is None:
+            return sentences(
+                found, tr("Always naming the largest would be right in {share} of the rows.", share=share(shares.max()))
+            )
+        totals = np.bincount(self.column.present.astype(int), self._weights(), len(counts))
+        parts = [
+            tr("{label} ({share})", label=quoted(self.column.labels[level]), share=percent(part, 1))
+            for level, part in zip(named, totals[named] / totals.sum(), strict=True)
+        ]
         return sentences(
-            found, tr("Always naming the largest would be right in {share} of the rows.", share=share(shares.max()))
+            found,
+            self._unweighted(),
+            tr("By weight, the shares are {classes}.", classes=listing(parts)) if parts else "",
+            tr(
+                "Always naming the largest class would have a weighted accuracy of {share}.",
+                share=percent(totals.max() / totals.sum(), 1),
+            ),
         )
+
+    def _weights(self) -> np.ndarray:
+        """Of the rows that have a target."""
+        assert self.weights
+        return np.nan_to_num(self.weights.values[~self.column.missing])
+
+    def _unweighted(self) -> str:
+        assert self.weights
+        return tr(
+            "The exploration counts each row once, but models are fitted and scored with the weights in {column}.",
+            column=quoted(self.weights.name),
+        )
+
+    def _weighted_middle(self) -> str:
+        if self.weights is None or self.column.is_hidden:
+            return ""
+        values, weights, word = self.column.present, self._weights(), self.column.word
+        median = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+        middle = {"median": word(median), "mean": word(np.average(values, weights=weights))}
+        return sentences(self._unweighted(), tr("By weight, the median is {median} and the mean {mean}.", **middle))
 
     def _spread(self, name: str) -> str:
         values, word = self.column.present, self.column.word
@@ -125,11 +162,23 @@ class TargetSummary(Result):
         return 4.4, 2.1 if self.column.ordered else 0.2 + 0.32 * len(self.column.pooled(MOST_CLASSES).labels)
 
 
-def describe_target(frame: pd.DataFrame, target: str, kinds: Kinds = None, *, chart: bool = True) -> TargetSummary:
+def describe_target(
+    frame: pd.DataFrame, target: str, kinds: Kinds = None, *, weights: pd.Series | None = None, chart: bool = True
+) -> TargetSummary:
     """Describe the balance of the target's classes, or its distribution. With `chart=False` nothing is drawn.
+
+    With `weights`, a Series that has the frame's index, the sentence gives the weighted figures too.
 
     >>> train = sb.open_study("default").read("train")
     >>> sb.describe_target(train, "species").to_frame()["rows"].to_dict()
     {'Adelie': 120, 'Gentoo': 94, 'Chinstrap': 52}
     """
-    return TargetSummary(read_target(frame, target, kinds), chart)
+    column = read_target(frame, target, kinds)
+    if weights is None:
+        return TargetSummary(column, chart)
+    is_aligned = weights.index.equals(frame.index) or not weights.index.is_unique
+    weighed = read_column(weights if is_aligned else weights.reindex(frame.index), "number")
+    used = np.nan_to_num(weighed.values[~column.missing]) if len(weighed.values) == len(frame) else np.array([-1])
+    if (used < 0).any() or (len(used) and not used.any()):
+        raise InputError(tr("weights must hold a number of 0 or more for each row, and not all may be 0."))
+    return TargetSummary(column, chart, weighed)

@@ -23,11 +23,11 @@ OF_BANDS = " of bands"
 TITLE_WIDTH, NOTE_WIDTH = 60, 44
 """The columns of text that a name may take above a panel."""
 
-KEY = N_("A band or a box holds the middle half of the rows. A dotted line is the share among all rows.")
 CHANCE = N_(
     "q allows for the number of tests: among results with q of 0.05 or less, about 1 in 20 at most is a fluke. "
     "None counts unless the least q is 0.025 or less."
 )
+TWO_TRIES = N_("Where a number or a date is tested both as it is and in bands, its p is doubled.")
 GROUPED = N_("p and q allow for rows that belong together, such as those of one group or one stretch of time.")
 
 

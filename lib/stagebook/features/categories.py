@@ -4,6 +4,7 @@
 # thousand. OneHotEncoder also stores the rare labels that it pools, which a model file should not hold.
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +57,8 @@ class OneHot(FeatureStep):
             kept = commonest[: self.max_levels]
             dropped = kept[:1] if self.drop_commonest and len(labels) > 1 else []
             own = sorted(kept[len(dropped) :], key=labels.__getitem__)
-            shown = [labels[at] if rows[at] >= FEWEST_NAMED else f"(rare level {n})" for n, at in enumerate(own, 1)]
+            unnamed = count(1)
+            shown = [labels[at] if rows[at] >= FEWEST_NAMED else f"(rare level {next(unnamed)})" for at in own]
             if pooled := len(kept) < len(labels):
                 shown.append("(any rarer level)")
             names += [f"{column}={label}" for label in shown]

@@ -10,13 +10,14 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from stagebook.display import theme
-from stagebook.display.aliases import HIDDEN, is_private, shown
+from stagebook.display.aliases import HIDDEN, STAND_IN, is_private, shown
 from stagebook.display.blocks import Note, Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.headings import headed_table, short_names
 from stagebook.display.labels import shorten, told_apart
 from stagebook.display.made_names import shown_bin, shown_part, shown_step
-from stagebook.display.words import FEWEST_NAMED, count, listing, names, numbers, percent
+from stagebook.display.panels import aside
+from stagebook.display.words import FEWEST_NAMED, are_years, count, listing, names, numbers, percent
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.dates import CalendarParts
@@ -26,13 +27,20 @@ from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
 from stagebook.features.target_encoding import GroupedTargetEncoder
 from stagebook.features.text import HashingTextEncoder
-from stagebook.language import N_, tr
+from stagebook.language import N_, sentences, tr
 from stagebook.privacy.vocabulary import aliased_feature, shown_feature
 from stagebook.table.expressions import parse_expression
 
 MOST_LINES = 12
 MOST_PANELS = 3
 SIDES = (N_("{column}, before"), N_("{column}, after"))
+RARE_NOTES = {
+    "(rare level ": N_(
+        "A level with under {fewest} rows could point to a person, so it is numbered instead of named: (rare level 1)."
+    ),
+    "(any rarer level)": N_("Levels too rare for a feature of their own share one: (any rarer level)."),
+}
+"""By how the feature's name starts."""
 
 Line = tuple[str, str, str]
 
@@ -44,6 +52,7 @@ class ColumnChanges(Result):
     finding: str
     lines: pd.DataFrame
     rescaled: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    note: str = ""
 
     def to_frame(self) -> pd.DataFrame:
         return self.lines
@@ -59,7 +68,7 @@ class ColumnChanges(Result):
             for when, values, colour in zip(SIDES, sides, (theme.BASELINE, theme.ACCENT), strict=True)
         ]
         pairs = (gallery(panels[at : at + 2]) for at in range(0, len(panels), 2))
-        return [headed_table(self.lines, {"encoder": shown_step}, most=MOST_LINES), *pairs]
+        return [headed_table(self.lines, {"encoder": shown_step}, most=MOST_LINES), aside(self.note), *pairs]
 
 
 def _histogram(title: str, values: np.ndarray, colour: str) -> Any:
@@ -132,13 +141,13 @@ def _spread(values: pd.Series) -> str:
         return tr("1 in {share}", share=percent(values.mean()))
     if is_private(values.name):
         return HIDDEN
-    low, middle, high = numbers(values.quantile([0.05, 0.5, 0.95]))
+    low, middle, high = numbers(values.quantile([0.05, 0.5, 0.95]), is_year=are_years(values.to_numpy()))
     return tr("median {middle}, nine in ten from {low} to {high}", middle=middle, low=low, high=high)
 
 
 def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     """None if every column is a number on the usual scale."""
-    lines, rescaled = [], {}
+    lines, rescaled, levels = [], {}, []
     for encode in drawing.steps(ColumnTransformer):
         rows, made = drawing.reaching(encode), defaultdict(list)
         for feature, column in zip(encode.get_feature_names_out(), encoded_from(encode), strict=True):
@@ -154,6 +163,7 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
                 word = shown_part if isinstance(encoder, CalendarParts | GroupedTargetEncoder) else word
                 outcome = _outcome(encoder, given[name], block, made[name], word)
                 lines.append((shown_feature(name), label, len(made[name]), outcome))
+                levels += made[name] if isinstance(encoder, OneHot) else []
                 if is_private(name):
                     continue
                 if isinstance(encoder, Scaled) and encoder.scaler is not None and block is not None:
@@ -165,7 +175,9 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     skewed = sorted(rescaled, key=lambda name: -abs(np.nan_to_num(pd.Series(rescaled[name][0]).skew())))[:MOST_PANELS]
     given_out, taken = count(frame["features"].sum(), "feature"), count(len(frame), "column")
     finding = tr("Plain numbers aside, encoding makes {features} from {columns}.", features=given_out, columns=taken)
-    return ColumnChanges(finding, frame, {name: rescaled[name] for name in skewed})
+    notes = [note for start, note in RARE_NOTES.items() if any(level.startswith(start) for level in levels)]
+    said = sentences(*(tr(note, fewest=FEWEST_NAMED) for note in notes))
+    return ColumnChanges(finding, frame, {name: rescaled[name] for name in skewed}, said)
 
 
 def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
@@ -207,7 +219,8 @@ def _outcome(
     if encoded is None:
         if isinstance(encoder, OneHot) and is_private(values.name):  # they come in the order of the real labels
             features = sorted(features, key=lambda feature: (feature.startswith("("), len(feature), feature))
-        listed = listing(told_apart(map(word, sorted(features, key=HIDDEN.__eq__)), 32), 8)
+        named_first = sorted(features, key=lambda one: one == HIDDEN or bool(STAND_IN.fullmatch(one)))
+        listed = listing(told_apart(map(word, named_first), 32), 8)
         if not isinstance(encoder, OneHot):
             return listed
         return tr("{levels}: {features}", levels=count(values.nunique(), "level"), features=listed)

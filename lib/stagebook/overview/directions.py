@@ -147,7 +147,9 @@ def _ends(by: Column, outcome: Column, *, outer: bool = False) -> str:
     first, last = (by.labels[int(level)] for level in values.index[[0, -1]])
     low, high = (outcome.word(value) for value in values.iloc[[0, -1]])
     if low == high and not outcome.is_hidden:
-        low, high = numbers(values.iloc[[0, -1]]) if outcome.kind == "number" else (low, high)
+        low, high = (
+            numbers(values.iloc[[0, -1]], is_year=outcome.like_years) if outcome.kind == "number" else (low, high)
+        )
     labels = {"first": first, "last": last} if outer else {"first": quoted(first), "last": quoted(last)}
     return tr(
         ENDS_HIDDEN if outcome.is_hidden else ENDS,

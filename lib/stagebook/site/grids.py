@@ -8,7 +8,7 @@ Grid = list[list[str]]
 """Lines of equally many cells. Headers and labels are cells like any other."""
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
-MYRIADS = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)? ?([万亿])")
+MYRIADS = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)? ?([万亿])(?!亿)")
 SEPARATORS = r"\s,;|，；、："
 WORD = rf"\d{{4}}-\d\d-\d\d[ T]\d\d:[\d:.+-]+|[^{SEPARATORS}]+"
 EMPTY_FIELD = re.compile(r"^(?=,)|(?<=,)(?=,|$)")

@@ -121,6 +121,12 @@ class SealedSplit(Result):
         train = self._split.holdout.train
         return pd.Series(evidence_units(to_X_y(train, None, self._split.metadata)[1]), train.index, name="group")
 
+    @property
+    def weights(self) -> pd.Series | None:
+        """How much each training row counts. None without `columns.weight`."""
+        name = self._split.roles.weight
+        return self._split.holdout.train[name] if name else None
+
     def sentence(self) -> str:
         holdout = self._split.holdout
         if not self._study.part:
