@@ -12,6 +12,7 @@ from stagebook.display.blocks import Note
 from stagebook.display.figures import panel, picture, use_theme
 from stagebook.display.intervals import score_table
 from stagebook.display.labels import shorten
+from stagebook.display.local_ticks import word_ticks
 from stagebook.display.panels import label_rows, titled
 from stagebook.display.words import listing, number, percent
 from stagebook.findings import Check, Checks, Finding
@@ -157,3 +158,13 @@ def test_a_users_figure_is_described_in_chinese():
     ax.plot(range(9))
     with speaking("zh"):
         assert picture(ax.figure).startswith('<img alt="图表：无标题。1 条线，纵轴范围 0 至 8"')
+
+
+@pytest.mark.parametrize(("freq", "periods", "label"), [("MS", 12, "3月"), ("D", 90, "2月"), ("h", 48, "1月2日")])
+def test_a_series_that_pandas_draws_has_chinese_months(freq, periods, label):
+    ax = panel("x", (6, 3))
+    pd.Series(range(periods), pd.date_range("2025-01-01", periods=periods, freq=freq)).plot(ax=ax)
+    with speaking("zh"):
+        word_ticks(ax.xaxis)
+        labels = " ".join(text.get_text() for text in ax.get_xticklabels(which="both"))
+    assert label in labels and not re.search("[A-Za-z]", labels)

@@ -1,6 +1,7 @@
 """Ticks in the reader's language. matplotlib's own have English months, and spell out millions until they collide."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -46,6 +47,24 @@ class DateTicks(Formatter):
         return [f"{text}\n{outer[at]}" if at in firsts else text for at, text in enumerate(own)]
 
 
+class PeriodTicks(Formatter):
+    """pandas draws a regular series on an axis of periods, whose labels only its own formatter can give."""
+
+    def __init__(self, english: Formatter) -> None:
+        self.english = english
+
+    def set_locs(self, locs: list[float]) -> None:
+        self.english.set_locs(locs)
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        label = self.english(x, pos)
+        for first in (datetime(2000, month, 1) for month in range(1, 13)):
+            if day := re.search(rf"(\d+)-{first:%b}", label):
+                label = label.replace(day[0], local_date(first.replace(day=int(day[1])), "MMMd"))
+            label = label.replace(f"{first:%b}", local_date(first, "MMM"))
+        return label
+
+
 class AmountTicks(Formatter):
     """Where the labels would run together, only every second or third tick has one."""
 
@@ -73,6 +92,9 @@ def word_ticks(axis: Axis) -> None:
     is_stock = type(formatter) is ScalarFormatter and getattr(formatter, "_scientific", True)
     if isinstance(formatter, AutoDateFormatter | ConciseDateFormatter) and language() != ENGLISH:
         axis.set_major_formatter(DateTicks())
+    elif type(formatter).__name__ == "TimeSeries_DateFormatter" and language() != ENGLISH:
+        axis.set_major_formatter(PeriodTicks(formatter))
+        axis.set_minor_formatter(PeriodTicks(axis.get_minor_formatter()))
     elif is_stock and FEWEST_MYRIADS <= largest < LARGEST_WRITTEN and abs(high - low) >= NARROWEST * largest:
         axis.set_major_formatter(AmountTicks())
 
