@@ -143,4 +143,5 @@ def test_each_half_of_the_horizon_has_its_own_rmsse(as_series):
     whole = as_series([1, 0] * 10 + [0, 2, 0, 4], horizon=4, seasons=[1])
     trial = backtest(sealed_windows(whole, [whole[0].head(20)]), resolve_candidates(NAIVE), jobs=1)
     said = ScoresByStep(ForecastEvaluation(trial, "naive", trial.outcome("naive"))).sentence()
-    assert said == "RMSSE is 1.414 up to 2 months ahead, and 2.828 beyond."
+    assert said.startswith("RMSSE is 1.414 up to 2 months ahead, and 2.828 beyond. The difference could be chance.")
+    assert said.endswith("which is little evidence.")

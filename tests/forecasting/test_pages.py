@@ -14,6 +14,7 @@ from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
 from stagebook.forecasting.evaluation.leaderboard import rank_backtest
 from stagebook.forecasting.evaluation.outlook import refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
+from stagebook.forecasting.evaluation.weakness import Weakness
 from stagebook.forecasting.exploration.checks import MissingPeriods, check_series
 from stagebook.forecasting.exploration.overview import History
 from stagebook.forecasting.exploration.stationarity import make_stationary
@@ -61,7 +62,8 @@ def test_identifiers_stay_off_the_pages_and_the_total_is_the_sum(as_series, nois
     use_aliases(Aliases({"shop": "id"}, {"shop": {name: f"shop {at}" for at, name in enumerate(values, 1)}}))
     *results, outlook = results_of(as_series(values))
     facts = [result.to_dict() for result in (*results, outlook) if hasattr(result, "to_dict")]
-    shown = published([*results, outlook]) + str(facts)
+    weakness = Weakness(next(one for one in results if isinstance(one, ForecastEvaluation)))
+    shown = published([*results, outlook]) + str([facts, weakness.drivers, weakness.weak_segments])
     assert "shop 1" in shown
     assert "secret" not in shown
     assert outlook.to_dict()["prediction"] == pytest.approx(outlook.paths[0].sum(axis=0))
@@ -73,17 +75,17 @@ def test_a_break_in_the_sealed_periods_is_reported(as_series, noise):
         assert bool(next(one for one in results if isinstance(one, ForecastEvaluation)).check.findings) == is_reported
 
 
-def test_the_front_page_and_the_card_name_the_hardest_series(as_series):
+def test_the_front_page_ranks_the_series_but_one_value_names_no_weakest(as_series):
     # Both rise by 1 a period, so that is MASE's unit. The naive forecast is then off by 1 in one, and 5 in the other.
     whole = as_series({"easy": [1, 2, 3, 4], "hard": [1, 2, 3, 8]}, horizon=1, seasons=1)
     windows = sealed_windows(whole, [one.head(3) for one in whole])
     trial = backtest(windows, resolve_candidates({"naive": fc.Naive()}), jobs=1)
     evaluation = ForecastEvaluation(trial, "naive", trial.outcome("naive"))
-    by_series = ScoresBySeries(evaluation)
+    weakness = Weakness(evaluation)
     assert evaluation.scorecard.test["mase"].value == 3
     assert evaluation.front_page.to_dict()["tone"] == "warning"
-    assert [(line.name, line.size) for line in by_series.drivers.lines] == [("hard", 5), ("easy", 1)]
-    assert by_series.weak_segments == {"summary": "Where the forecast is weakest (hard), the test MASE is 5.000."}
+    assert [(line.name, line.size) for line in weakness.drivers.lines] == [("hard", 5), ("easy", 1)]
+    assert weakness.weak_segments["summary"].startswith("No series stands out")
 
 
 def test_the_leaderboard_sets_each_candidate_against_the_baseline(as_series, airline):

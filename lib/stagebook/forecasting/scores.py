@@ -36,6 +36,8 @@ FEWEST_SUBSAMPLED = 8
 """Of fewer stretches, a forecast would have to win nearly every one."""
 SUBSAMPLES = 1024
 """All of them for up to ten units, and otherwise a random sample."""
+TAIL = 0.025
+"""On each side of a 95% interval."""
 STRETCHES = 3
 """A series is then cut into at least this many units. More would be shorter, and so less independent."""
 
@@ -145,15 +147,17 @@ def jackknife_margin(
     A stretch is left out with all its series, since they may err together. Over many series, the interval is no
     narrower than one that leaves out each of those.
     """
-    margins = []
-    for units in _ways_to_resample(outcome, stretches):
-        sums = pairs.groupby(units).sum().to_numpy()
-        # Sums from both ends, because subtracting a huge unit from the total would leave only rounding.
-        before, after = (np.pad(run.cumsum(axis=0)[:-1], ((1, 0), (0, 0))) for run in (sums, sums[::-1]))
-        with np.errstate(all="ignore"):
-            without_each = statistic(*(before + after[::-1]).T)
-            margins.append(stdtrit(len(sums) - 1, 0.975) * np.sqrt((len(sums) - 1) * without_each.var()))
-    return float(np.max(margins))
+    return float(np.max([jackknife(pairs, units, statistic) for units in _ways_to_resample(outcome, stretches)]))
+
+
+def jackknife(parts: pd.DataFrame, units: pd.Series, statistic: Callable[..., np.ndarray], tail: float = TAIL) -> float:
+    """Half of the interval for a statistic of the columns' sums, from leaving out each unit in turn."""
+    sums = parts.groupby(units).sum().to_numpy()
+    # Sums from both ends, because subtracting a huge unit from the total would leave only rounding.
+    before, after = (np.pad(run.cumsum(axis=0)[:-1], ((1, 0), (0, 0))) for run in (sums, sums[::-1]))
+    with np.errstate(all="ignore"):
+        without_each = statistic(*(before + after[::-1]).T)
+        return float(stdtrit(len(sums) - 1, 1 - tail) * np.sqrt((len(sums) - 1) * without_each.var()))
 
 
 def subsample_bounds(pairs: pd.DataFrame, outcome: pd.DataFrame, stretches: pd.Series) -> tuple[float, float]:

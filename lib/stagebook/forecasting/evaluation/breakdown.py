@@ -1,4 +1,4 @@
-"""The scores of the sealed periods, step by step and series by series."""
+"""The scores step by step, and those of the sealed periods series by series."""
 
 import math
 from collections.abc import Callable
@@ -13,9 +13,8 @@ from matplotlib.axes import Axes
 from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
-from stagebook.display.front_page import Driver, Drivers
 from stagebook.display.measures import measure
-from stagebook.display.words import count, span
+from stagebook.display.words import span
 from stagebook.forecasting.charts import (
     FAN_THUMBNAIL,
     WIDE,
@@ -28,29 +27,20 @@ from stagebook.forecasting.charts import (
 )
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
+from stagebook.forecasting.evaluation.weakness import MOST_SERIES, Weakness
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.scores import (
     METRICS,
-    score_forecasts,
     scores_within,
     steps_ahead,
 )
-from stagebook.language import N_, NC_, tr, trc
+from stagebook.language import N_, tr, trc
 
 MOST_STEPS = 24
 """In the table of steps. Past that, neighbours are pooled."""
-HORIZON_PARTS = 4
-"""The bars of one series on the front page."""
-MOST_SERIES = 6
-"""The worst, which get a bar on the front page and a chart."""
 
 STEPS_ALT = N_("The scaled error at each step ahead")
 SEALED_ALT = N_("The forecast of the sealed periods, and what happened")
-SIDES = {
-    NC_("chart", "test"): (theme.ACCENT, "-"),
-    NC_("chart", "baseline"): (theme.BASELINE, "-"),
-    NC_("chart", "backtest"): (theme.CONTRAST, ":"),
-}
 
 
 def _titles() -> dict[str, str]:
@@ -66,40 +56,25 @@ class ScoresByStep(Result):
     evaluation: ForecastEvaluation
 
     @cached_property
-    def scores(self) -> dict[str, pd.DataFrame]:
-        """Of the test, the baseline and the backtest."""
-        evaluation = self.evaluation
-        outcomes = {"test": evaluation.test, "baseline": evaluation.baseline, "backtest": evaluation.validation}
-        return {side: _pooled_steps(outcome, evaluation.horizon, MOST_STEPS) for side, outcome in outcomes.items()}
+    def _weakness(self) -> Weakness:
+        return Weakness(self.evaluation)
 
     def to_frame(self) -> pd.DataFrame:
-        return self.scores["test"]
+        """The scores in the sealed periods."""
+        test = self.evaluation.test
+        return scores_within(test, _last_steps(test, self.evaluation.horizon)).rename_axis("Step")
 
     def to_dict(self) -> dict[str, Any]:
         """For `summary.json`."""
         return {str(step): line for step, line in self.to_frame().round(6).to_dict("index").items()}
 
     def sentence(self) -> str:
-        kind, errors = measure(self.evaluation.metric), self.to_frame()[self.evaluation.metric].dropna()
-        if len(errors) < 2:
-            return tr("Too few steps have a scaled error to compare.")
-        test, middle = self.evaluation.test, errors.index[len(errors) // 2 - 1]
-        near, far = (
-            kind.write(score_forecasts(half.reset_index(drop=True))[self.evaluation.metric].value)
-            for _, half in test.groupby(steps_ahead(test) > middle)
-        )
-        return tr(
-            "{score} is {near} up to {periods} ahead, and {far} beyond.",
-            score=kind.title,
-            near=near,
-            periods=self.evaluation.layout.periods(middle),
-            far=far,
-        )
+        return self._weakness.trend()
 
     def evidence(self) -> list[str]:
         lines = self.to_frame().rename(columns=_titles()).rename_axis(trc("ahead", "Step"))
         lines = lines.rename(lambda last: _steps_up_to(last, self.evaluation.horizon, MOST_STEPS))
-        scores = fold(tr("All scores, step by step"), table(lines, _formats()))
+        scores = fold(tr("All scores in the sealed periods, step by step"), table(lines, _formats()))
         if self.to_frame()[self.evaluation.metric].count() < 2:
             return [scores]
         return [gallery([self.plot(panel(tr(STEPS_ALT), WIDE))]), scores]
@@ -107,23 +82,28 @@ class ScoresByStep(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         ax = canvas(ax, tr(STEPS_ALT))
         metric = self.evaluation.metric
-        for side, (colour, linestyle) in SIDES.items():
-            ax.plot(self.scores[side][metric], color=colour, marker=".", linestyle=linestyle, label=trc("chart", side))
+        weakness, rival = self._weakness, self.evaluation.skill.rival
+        steps = _last_steps(weakness.rows, self.evaluation.horizon)
+        if not weakness.rows["sealed"].all():
+            ax.plot(
+                self.to_frame()[metric], ":", color=theme.CONTRAST, label=trc("chart", "model, sealed periods alone")
+            )
+        ax.plot(weakness.errors(steps), ".-", color=theme.ACCENT, label=trc("chart", "model"))
+        ax.plot(weakness.errors(steps, rival), ".-", color=theme.BASELINE, label=trc("chart", "baseline"))
         ahead = tr("{noun}s ahead", noun=self.evaluation.layout.axis.word)
         ax.set(xlabel=ahead, ylabel=measure(metric).title, ylim=(0, None))
         legend_above(ax)
         return format_axes(ax, self.to_frame().index.to_numpy())
 
 
-def _pooled_steps(outcome: pd.DataFrame, horizon: int, most: int) -> pd.DataFrame:
-    """The scores in at most so many runs of neighbouring steps, each under the last of its steps."""
-    width = math.ceil(horizon / most)
-    last_steps = np.ceil(steps_ahead(outcome) / width).astype(int) * width
-    return scores_within(outcome, last_steps.clip(upper=horizon)).rename_axis("Step")
+def _last_steps(outcome: pd.DataFrame, horizon: int) -> pd.Series:
+    """Pools neighbouring steps into at most `MOST_STEPS` runs, each under the last of its steps."""
+    width = math.ceil(horizon / MOST_STEPS)
+    return (np.ceil(steps_ahead(outcome) / width).astype(int) * width).clip(upper=horizon)
 
 
 def _steps_up_to(last: int, horizon: int, most: int) -> str:
-    """The run that `_pooled_steps` puts under this step: "3", or "3 to 4"."""
+    """The run that `_last_steps` puts under this step: "3", or "3 to 4"."""
     first = last - (last - 1) % math.ceil(horizon / most)
     return span(str(first), str(last)) if first < last else str(last)
 
@@ -140,36 +120,6 @@ class ScoresBySeries(Result):
         rivals = scores_within(baseline, baseline["series"])[["mase", "rmsse"]].add_prefix("baseline_")
         return scores.join(rivals).sort_values(self.evaluation.metric, ascending=False, kind="stable")
 
-    @cached_property
-    def drivers(self) -> Drivers:
-        """For the front page: the worst series, or of one series the error in each part of the horizon."""
-        metric = self.evaluation.metric
-        if len(self.scores) > 1:
-            title = tr("Which series are hardest to forecast?")
-            errors = self.to_frame().set_index("shown_as")[metric].dropna().head(MOST_SERIES)
-        else:
-            title = tr("How does the error change further ahead?")
-            test = self.evaluation.test
-            horizon, noun = steps_ahead(test).max(), self.evaluation.layout.axis.noun
-
-            def ahead(last: int) -> str:
-                """The run of steps takes the place of its last one's number: "4 to 6 months ahead"."""
-                steps, periods = _steps_up_to(last, horizon, HORIZON_PARTS), count(last, noun)
-                return tr("{periods} ahead", periods=periods.replace(f"{last:,}", steps))
-
-            errors = _pooled_steps(test, horizon, HORIZON_PARTS)[metric].dropna().rename(ahead)
-        lines = [Driver(name, round(value, 6), measure(metric).write(value)) for name, value in errors.items()]
-        return Drivers(title, lines, tr("{score} on the sealed periods.", score=measure(metric).title))
-
-    @property
-    def weak_segments(self) -> dict[str, str]:
-        """For `summary.json`, from which the model card takes it."""
-        if not self.drivers.lines:
-            return {}
-        worst = max(self.drivers.lines, key=lambda line: line.size)
-        fields = {"where": worst.name, "score": measure(self.evaluation.metric).title, "value": worst.remark}
-        return {"summary": tr("Where the forecast is weakest ({where}), the test {score} is {value}.", **fields)}
-
     def to_frame(self) -> pd.DataFrame:
         """With each series' own name, which may be private, and the label that pages show."""
         every = self.evaluation.series
@@ -178,10 +128,6 @@ class ScoresBySeries(Result):
         named = pd.DataFrame({"series": [plain(one.name) for one in series], "shown_as": [one.label for one in series]})
         return named.join(self.scores.reset_index(drop=True))
 
-    def to_dict(self) -> dict[str, Any]:
-        """For `summary.json`."""
-        return self.drivers.to_dict()
-
     def sentence(self) -> str:
         metric = self.evaluation.metric
         scores = self.scores.dropna(subset=metric)
@@ -189,8 +135,9 @@ class ScoresBySeries(Result):
             return self.evaluation.held
         errors, kind = scores[metric], measure(metric)
         return tr(
-            "By {score}, the forecast beat the baseline in {wins:,} of the {series:,} series with that score. Its "
-            "median is {median}, and its highest {most}. These are the worst, with what happened in orange.",
+            "By {score} in the sealed periods, the forecast beat the baseline in {wins:,} of the {series:,} series "
+            "with that score. Its median is {median}, and its highest {most}. These are the worst, with what happened "
+            "in orange.",
             score=kind.title,
             wins=int((errors < scores[f"baseline_{metric}"]).sum()),
             series=len(scores),

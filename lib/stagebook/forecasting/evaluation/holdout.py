@@ -169,12 +169,8 @@ class ForecastEvaluation(Result):
             answer=self.answer,
             conclusion=self.skill.conclusion,
             headline=["error_ratio", self.metric, "coverage"],
-            scores_note=(
-                tr(
-                    "The first decides. The others are on the sealed periods alone. Ranges are 95% intervals. The "
-                    "baseline is {baseline}.",
-                    baseline=self._baseline_name,
-                )
+            scores_note=sentences(
+                tr(verdict.SCORES_NOTE), tr("The baseline is {baseline}.", baseline=self._baseline_name)
             ),
             limits=sentences(*limits),
             next_step=verdict.describe_next_step(

@@ -69,6 +69,10 @@ OTHER_BASELINE = N_(
 )
 UNSCALED = N_("Forecasts from a constant history, or from a few values beside longer ones, have no scaled error.")
 CANNOT_TELL = N_("The history is too short or too noisy.")
+SCORES_NOTE = N_(
+    "The first decides. Like the overall bias, it covers the backtest and the sealed periods. The other scores are on "
+    "the sealed periods alone. Ranges are 95% intervals."
+)
 LIMITS = N_("The forecast carries the past forward, and cannot foresee a change of course.")
 
 

@@ -29,10 +29,6 @@ from stagebook.study.study import Study
 
 SCALES = ["scale", "rms_change"]
 BASELINE_NAME = N_("the hardest of the simple baselines")
-SCORES_NOTE = N_(
-    "The first is over the backtest and the sealed periods. The others are on the sealed periods alone. "
-    "Ranges are 95% intervals."
-)
 
 
 class _Fit(NamedTuple):
@@ -114,7 +110,7 @@ class _Joining:
             "headline": ["error_ratio", skill.metric, "coverage"],
             "conclusion": skill.conclusion,
             "next_step": verdict.describe_next_step(skill, tr(BASELINE_NAME), too_narrow=False),
-            "scores_note": tr(SCORES_NOTE),
+            "scores_note": tr(verdict.SCORES_NOTE),
             "limits": tr(verdict.LIMITS),
             "opening": outlook.sentences(),
             "forecast": outlook,

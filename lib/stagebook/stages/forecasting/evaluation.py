@@ -19,6 +19,7 @@ from stagebook.forecasting.evaluation.outlook import Outlook, refit_forecaster
 from stagebook.forecasting.evaluation.residuals import diagnose_residuals
 from stagebook.forecasting.evaluation.skill import Overruled
 from stagebook.forecasting.evaluation.verdict import check_bias, check_skill
+from stagebook.forecasting.evaluation.weakness import Weakness
 from stagebook.forecasting.exploration.checks import check_ends, check_sealed_outages, check_stops
 from stagebook.forecasting.exploration.holidays import holidays_ahead
 from stagebook.forecasting.recipes import BASELINE
@@ -114,7 +115,8 @@ class ForecastTest(Result):
         if not isinstance(self._evaluation.backtest.candidates[self._evaluation.chosen], Baseline):
             opening.append(holidays_ahead(self._whole, outlook.headline[1][0]))
         facts = self._evaluation.to_dict()
-        study.record(**facts, drivers=by_series.drivers, weak_segments=by_series.weak_segments)
+        weakness = Weakness(self._evaluation)
+        study.record(**facts, drivers=weakness.drivers, weak_segments=weakness.weak_segments)
         study.record(opening=list(filter(None, opening)), forecast=outlook, picture=outlook.picture())
         reading = Reading.from_dict(study.read("reading"))
         model = Model(outlook.predictor, reading, features=self._evaluation.layout.columns.future)
