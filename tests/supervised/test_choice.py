@@ -223,3 +223,10 @@ def test_beyond_its_range_a_spline_goes_on_at_its_average_slope():
     for y, expected in ((3 * x[:, 0], 60), (np.clip(7 * x[:, 0], 30, 40), 50)):
         model = make_pipeline(Splines(), Ridge(1e-8)).fit(x, y)
         assert model.predict([[20.0]])[0] == pytest.approx(expected, abs=0.1)
+
+
+def test_the_leaderboard_says_how_it_decides_and_what_its_baseline_guesses():
+    assert "guesses the mean for every score" in "".join(board_of(labels(noise(50)), line=noise(50) / 2).evidence())
+    outcome = Outcome(labels(["no", "yes"] * 25), np.full((50, 2), 0.5), ("no", "yes"))
+    board = rank_candidates(Trials(RIVALS, {"line": outcome, "baseline": outcome}, {}), Criterion("log_loss"))
+    assert "likelier class, whatever threshold" in "".join(board.evidence())

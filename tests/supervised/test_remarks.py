@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from simulated import calibrated_outcome, features, labels, noise
+from stagebook.display.aliases import Aliases
 from stagebook.language import speaking
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.evaluation.dependence import partial_dependence
@@ -126,3 +127,18 @@ def test_a_users_label_is_not_taken_for_a_stand_in():
     values = pd.Series(["其他"] * 5 + ["缺失"] * 5 + ["稀有", None], name="职业")
     with speaking("zh"):
         assert list(parts_of(values, values).unique()) == ["其他", "缺失", "（其余类别）", "（缺失）"]
+
+
+def test_a_band_of_one_value_is_named_by_it_only_if_that_is_true_of_the_test_rows_too():
+    years = pd.Series(np.resize(np.arange(2019.0, 2024), 900), X.index[:900], name="x0")
+    assert list(parts_of(years, years, 4).unique()) == ["up to 2020", "2021", "2022", "2023"]
+    errors = noise(900) * np.where(years == 2023, 5, 1)
+    assert "“x0” is 2023:" in weak_spots(errors, years.to_frame())
+    later = years.mask((years == 2023) & (np.arange(900) % 3 == 0), 2024)
+    assert "“x0” is over 2022:" in weak_spots(errors, later.to_frame())
+
+
+def test_a_private_number_is_banded_though_it_has_few_values(monkeypatch):
+    monkeypatch.setattr("stagebook.display.aliases._in_use", Aliases({"pay": "declared"}))
+    pay = pd.Series(np.resize(np.arange(5.0), 100), name="pay")
+    assert set(parts_of(pay, pay)) == {f"(band {at} of 4)" for at in range(1, 5)}

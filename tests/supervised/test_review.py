@@ -241,3 +241,41 @@ def test_each_kind_of_target_has_its_picture_and_a_private_amount_has_none(monke
     assert front_picture(replace(amounts, predicted=np.ones(40))) is None
     monkeypatch.setattr(aliases, "_in_use", Aliases({"y": "declared"}, target="y"))
     assert front_picture(amounts) is None
+
+
+def test_a_weighted_rate_counts_as_no_more_rows_than_kishs_size():
+    weights = np.resize([1.0, 2.0, 5.0], 54)
+    kish, z = weights.sum() ** 2 / (weights @ weights), stats.norm.isf(0.025)
+    for events in ([], [0, 3]):
+        outcome = two_classes(np.isin(np.arange(54), events), np.ones(54), weight=weights)
+        for name in ("accuracy", "precision"):
+            found = score(outcome, name)
+            assert found.high - found.value == pytest.approx(z * np.sqrt(found.high * (1 - found.high) / kish))
+
+
+@pytest.mark.parametrize("name", ["precision", "f1"])
+def test_the_interval_of_a_rare_weighted_rate_holds_the_truth(name):
+    rng, rate = np.random.default_rng(0), 0.07
+    true = rate if name == "precision" else 2 * rate / (1 + rate)
+    draws = (two_classes(rng.random(52) < rate, np.ones(52), weight=rng.choice([1.0, 2, 5], 52)) for _ in range(300))
+    assert np.mean([one.low <= true <= one.high for one in (score(draw, name) for draw in draws)]) >= 0.93
+
+
+@pytest.mark.parametrize("values", [range(2019, 2024), range(1, 13)])
+def test_a_number_with_few_values_is_broken_down_by_them(values):
+    outcome, expected = calibrated_outcome(390), [*map(str, values), "missing"]
+    columns = pd.DataFrame({"year": np.resize([np.nan, *reversed(values)], 390)})
+    assert [part for _, part in scores_by(outcome, columns).lines] == expected
+    assert list(group_rates(outcome, columns).to_dict()["group_rates"]["year"]) == expected
+
+
+def test_a_second_gap_in_the_same_rate_does_not_name_it_again():
+    said = counted(a=(4, 1, 50, 350), b=(1, 4, 50, 350), c=(120, 80, 250, 1750), d=(98, 102, 250, 1750)).sentence()
+    assert "largest gap is in recall" in said and "Another pair of groups also stands out in it" in said
+
+
+def test_rmse_is_not_below_the_mean_absolute_error_at_either_end():
+    for seed in range(10):
+        outcome = Outcome(labels(np.exp(2 * noise(25, seed))), np.zeros(25))
+        rmse, mae = score(outcome, "rmse"), score(outcome, "mae")
+        assert rmse.low >= mae.low and rmse.high >= mae.high

@@ -251,3 +251,10 @@ def test_the_terminal_gets_the_verdict_and_the_deciding_score_unless_it_is_withh
     verdict, scores = Front("s", summarise("", [facts])).in_brief()
     assert verdict == facts["verdict"] and f"model {facts['test']['accuracy']['value']:.1%} (" in scores
     assert Front("s", summarise("", [facts, {"findings": [LEAK]}])).in_brief() == ["No verdict yet.", LEAK["message"]]
+
+
+def test_an_amounts_scores_say_which_guess_the_baseline_makes():
+    outcome = Outcome(labels(noise(60)), noise(60) / 2)
+    found = Assessment(outcome, replace(outcome, predicted=np.zeros(60)), outcome, "rmse")
+    for said in (found.front_page.scores_note, "".join(found.evidence())):
+        assert "guesses the median for absolute errors" in said

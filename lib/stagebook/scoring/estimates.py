@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ class Estimate:
     influence: np.ndarray
     evidence: np.ndarray
     """Marks the rows that the value rests on."""
+    worth: float = math.inf
+    """The most independent rows that a share of unevenly weighted rows may count as."""
 
     def through(self, value: float, slope: float) -> "Estimate":
         """A smooth function of this estimate, given its value and its slope here."""
@@ -35,8 +37,25 @@ def ratio(above: np.ndarray, below: np.ndarray) -> Estimate:
     return Estimate(value, (above - value * below) / total, below > 0)
 
 
+def weighted_ratio(above: np.ndarray, below: np.ndarray, weights: np.ndarray) -> Estimate:
+    """A `ratio` of weighted rows. It is worth no more than it would be on Kish's number of evenly weighted ones.
+
+    A sample shows less variance than that only by luck, as when its few events all fall on light rows.
+    """
+    found = ratio(above * weights, below * weights)
+    own, value = 1.0 * weights[found.evidence], found.value
+    if not len(own) or np.ptp(own) == 0:
+        return found
+    kish = own.sum() ** 2 / (own @ own)
+    if not 0 < value < 1 or np.ptp(below[found.evidence] * 1.0) == 0:
+        return replace(found, worth=kish)
+    # In an F score the rows count unequally even without weights, which gives it another variance than a plain share's.
+    variance = (weights @ (above - value * below) ** 2) * own.sum() / (weights @ below) ** 2
+    return replace(found, worth=kish * value * (1 - value) / variance)
+
+
 def mean(values: np.ndarray, weights: np.ndarray) -> Estimate:
-    return ratio(values * weights, weights)
+    return weighted_ratio(values, np.ones(len(weights)), weights)
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:

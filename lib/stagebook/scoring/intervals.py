@@ -73,7 +73,7 @@ def read_scores(stored: Mapping[str, Mapping[str, float | None]]) -> Scores:
 
 def share_score(estimate: Estimate, units: np.ndarray) -> Score:
     """An estimate from 0 to 1, with its interval."""
-    return bounded(estimate.value, estimate.influence, units, estimate.evidence)
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence, most=estimate.worth)
 
 
 def area_score(estimate: Estimate, units: np.ndarray) -> Score:
@@ -187,13 +187,20 @@ def resampled(value: float, influence: np.ndarray, units: np.ndarray) -> Score:
 
 
 def bounded(
-    value: float, influence: np.ndarray, units: np.ndarray, evidence: np.ndarray, *, estimated: bool = False
+    value: float,
+    influence: np.ndarray,
+    units: np.ndarray,
+    evidence: np.ndarray,
+    *,
+    estimated: bool = False,
+    most: float = math.inf,
 ) -> Score:
     """Wilson's interval for a score from 0 to 1, at the number of independent rows that its variance is worth.
 
     `evidence` marks the rows that the score rests on, such as the positive ones for recall. Their units give the
     degrees of freedom, and the size where the score is 0 or 1 and so shows no variance. Student's quantile
     replaces the normal one for groups, and wherever the variance is `estimated` rather than given by the value.
+    The rows never count as more than `most`.
     """
     counts = np.bincount(units, evidence)
     size = np.count_nonzero(counts)
@@ -208,7 +215,7 @@ def bounded(
     if size > 1 and (estimated or size < evidence.sum()):
         sums, z = _jackknifed(sums, counts)
     variance = (sums**2).sum()
-    effective = value * (1 - value) / variance if variance >= 1e-20 and size > 1 else size
+    effective = min(value * (1 - value) / variance if variance >= 1e-20 and size > 1 else size, most)
     centre = (value + z**2 / (2 * effective)) / (1 + z**2 / effective)
     half = z * math.sqrt(max(value * (1 - value), 0) / effective + z**2 / (4 * effective**2)) / (1 + z**2 / effective)
     return Score(value, min(value, max(centre - half, 0.0)), max(value, min(centre + half, 1.0)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from stagebook.display.measures import measure
 from stagebook.scoring import estimates
 from stagebook.scoring.deviance import POWERS, deviances
-from stagebook.scoring.estimates import Estimate, average, mean, ratio
+from stagebook.scoring.estimates import Estimate, average, mean, ratio, weighted_ratio
 from stagebook.scoring.intervals import (
     Score,
     area_score,
@@ -47,20 +48,17 @@ def row_losses(outcome: Outcome) -> np.ndarray:
 
 
 def _precision(outcome: Outcome, at: int) -> Estimate:
-    flagged = (outcome.decided == at) * outcome.weights
-    return ratio(flagged * (outcome.actual == at), flagged)
+    return mean(outcome.actual == at, (outcome.decided == at) * outcome.weights)
 
 
 def _recall(outcome: Outcome, at: int) -> Estimate:
-    present = (outcome.actual == at) * outcome.weights
-    return ratio(present * (outcome.decided == at), present)
+    return mean(outcome.decided == at, (outcome.actual == at) * outcome.weights)
 
 
 def _f_beta(outcome: Outcome, at: int, beta: float | None = None) -> Estimate:
-    present = (outcome.actual == at) * outcome.weights
-    flagged = outcome.decided == at
+    present, flagged = outcome.actual == at, outcome.decided == at
     weight = (beta or outcome.beta) ** 2
-    return ratio((1 + weight) * present * flagged, weight * present + flagged * outcome.weights)
+    return weighted_ratio((1 + weight) * present * flagged, weight * present + flagged, outcome.weights)
 
 
 def _brier(outcome: Outcome, at: int) -> Estimate:
@@ -252,7 +250,14 @@ def estimate(outcome: Outcome, name: str) -> Estimate:
 
 def score(outcome: Outcome, name: str) -> Score:
     metric = _metric(outcome, name)
-    found = metric.interval(metric.estimate(outcome), outcome.units)
+    estimated = metric.estimate(outcome)
+    if "weight" not in outcome.truth.index.names:  # the .632 bootstrap's own weights are not those of a sample
+        estimated = replace(estimated, worth=math.inf)
+    found = metric.interval(estimated, outcome.units)
+    if name == "rmse" and not math.isnan(found.low):  # it is never below the mean absolute error, at either end
+        least = score(outcome, "mae")
+        low, high = np.fmax([found.low, found.high], [least.low, least.high]).tolist()
+        return Score(found.value, min(low, found.value), high)
     return found.within(*_possible(outcome, name)) if name in ("log_loss", "brier") else found
 
 

@@ -55,6 +55,9 @@ DECIDES = {
     ("test",): N_("That makes most of the squared error on the test rows."),
     ("training", "test"): N_("That makes most of the squared error on both the training and the test rows."),
 }
+TWO_GUESSES = N_(
+    "The baseline guesses the median for absolute errors (mean absolute error, MAPE), and the mean for other scores."
+)
 MEND_FIRST = N_(
     "First check the {values} of {target}. Correct what is wrong, or leave it out by "
     "cleaning.drop_rows, and run the study again before you judge the model or its columns."
@@ -93,7 +96,7 @@ class Assessment(Result):
 
     def _notes(self) -> list[str]:
         if not self.test.classes:
-            return []
+            return [aside(tr(TWO_GUESSES))]
         if self.test.positive:
             scope = tr(
                 "Precision, recall and the scores built on them are for {label}.",
@@ -238,7 +241,10 @@ class Assessment(Result):
             answer=sentences(*answer),
             conclusion=verdict.conclusion,
             headline=self.headline,
-            scores_note=tr("On the sealed test rows, with 95% intervals. The baseline ignores every column."),
+            scores_note=sentences(
+                tr("On the sealed test rows, with 95% intervals. The baseline ignores every column."),
+                "" if self.test.classes else tr(TWO_GUESSES),
+            ),
             limits=sentences(tr("The scores hold only for rows like this table's."), evidence_note(self.test.truth)),
             next_step=self._next_step(),
         )

@@ -59,6 +59,7 @@ TOO_FEW = N_("By {column}, too few groups have enough independent test rows for 
 EQUAL = N_("By {column}, the groups compared have the same rates on the test rows.")
 LARGEST = N_("By {column}, the largest gap is in {rate}: {high} for {first} and {low} for {second}.")
 ANOTHER = N_("Another stands out in {rate}: {high} for {first} and {low} for {second}.")
+ANOTHER_PAIR = N_("Another pair of groups also stands out in it: {high} for {first} and {low} for {second}.")
 CHANCE = N_("Among so many comparisons, that may be chance.")
 BOTH_CHANCE = N_("Among so many comparisons, either may be chance.")
 SLIGHT = N_("That is beyond chance, but it is less than a fifth or less than a point.")
@@ -83,8 +84,6 @@ class Rate(NamedTuple):
     score: Score
     rows: int = 0
     pieces: int = 0
-    worth: float = 0.0
-    """Kish's size of the rows. A sample of uneven weights can show less variance than that, but only by luck."""
 
     def limits(self, tail: float) -> tuple[float, float]:
         """Clopper and Pearson's interval at any level, for as many independent rows as Wilson's is worth.
@@ -93,7 +92,7 @@ class Rate(NamedTuple):
         """
         value, (far, usual) = self.score.value, stats.norm.isf([tail, TAIL])
         end = self.score.high if value <= 0.5 else self.score.low
-        size = min(usual**2 * end * (1 - end) / (end - value) ** 2, self.worth)
+        size = min(usual**2 * end * (1 - end) / (end - value) ** 2, self.rows)
         if self.pieces < self.rows:  # few groups leave the variance itself unsure, which tells more in the tail
             student_far, student_usual = stats.t.isf([tail, TAIL], self.pieces - 1)
             size *= (far / student_far * student_usual / usual) ** 2
@@ -266,8 +265,7 @@ def _rate(part: Outcome, marked: np.ndarray, among: np.ndarray) -> Rate:
     if (rows := int(share.evidence.sum())) < FEWEST_NAMED:
         return Rate(Score(math.nan))
     pieces = 1 if is_one_group(part.truth) else len(np.unique(part.units[share.evidence]))
-    weights = part.weights[share.evidence]
-    return Rate(share_score(share, part.units), rows, pieces, weights.sum() ** 2 / (weights @ weights))
+    return Rate(share_score(share, part.units), rows, pieces)
 
 
 def _comparable(groups: list[Group], rate: str) -> list[Group]:
@@ -295,7 +293,7 @@ def _short_of_disparity(gaps: list[Gap], column: str) -> list[str]:
     first, judged = tr(LARGEST, column=column, **_fields(largest)), tr(SLIGHT if largest.least > 0 else CHANCE)
     if surest is largest or surest.least_alone <= 0:
         return [first, judged]
-    second = tr(ANOTHER, **_fields(surest))
+    second = tr(ANOTHER_PAIR if surest.rate == largest.rate else ANOTHER, **_fields(surest))
     return [first, judged, second, tr(SLIGHT)] if surest.least > 0 else [first, second, tr(BOTH_CHANCE)]
 
 

@@ -25,6 +25,7 @@ from stagebook.splitting.metadata import is_one_group, row_numbers
 from stagebook.table.dates import are_open_ends
 
 MOST_LEVELS = 12
+QUARTERS = 4
 MOST_COLUMNS = 60
 MOST_WEAK = 4
 MISSING = NC_("segment", "missing")
@@ -61,30 +62,46 @@ TOO_THIN = N_(
 LEFT_OUT = N_("By {column}, the table leaves out {rows} in parts of under {fewest} rows.")
 
 
-def parts_of(values: pd.Series, like: pd.Series) -> pd.Series:
-    """Each value's part: its label unless that is rare in `like`, or its quarter of `like`'s numbers or dates."""
-    if values.dtype.kind not in "fM" or like.nunique() <= 4:
-        counts = like.value_counts()
-        common = counts.index[counts >= FEWEST_NAMED]
-        labels = values.map(dict(zip(common, _words([shown(values.name, one) for one in common]), strict=True)))
-        return (
-            labels.astype(object)
-            .where(values.isin(common), trc("segment", OTHER))
-            .where(values.notna(), trc("segment", MISSING))
-        )
+def parts_of(values: pd.Series, like: pd.Series, most_values: int = MOST_LEVELS) -> pd.Series:
+    """Each value's part: its label unless that is rare in `like`, or its quarter of `like`'s numbers or dates.
+
+    Up to `most_values` different numbers or dates count as labels, unless they are private or most would be rare.
+    """
+    counts, is_ranked, is_hidden = like.value_counts(), values.dtype.kind in "fM", is_private(values.name)
+    common = counts.index[counts >= FEWEST_NAMED]
+    are_few = len(counts) <= most_values and not is_hidden and counts[counts >= FEWEST_NAMED].sum() > counts.sum() / 2
+    if is_ranked and len(counts) > QUARTERS and not are_few:
+        return _quarters(values, like)
+    common = common.sort_values() if is_ranked and not is_hidden else common
+    words, rest = _words([shown(values.name, one) for one in common]), [trc("segment", OTHER), trc("segment", MISSING)]
+    labels = values.map(dict(zip(common, words, strict=True))).astype(object)
+    labels = labels.where(values.isin(common), rest[0]).where(values.notna(), rest[1])
+    return (
+        labels.astype(pd.CategoricalDtype(list(dict.fromkeys(words + rest)))) if is_ranked and not is_hidden else labels
+    )
+
+
+def _quarters(values: pd.Series, like: pd.Series) -> pd.Series:
+    """One that holds a single value, both in `values` and in `like`, is named by it."""
     is_open = np.zeros(len(values), bool)
     if values.dtype.kind == "M" and (real := ~are_open_ends(like.to_numpy()) & like.notna()).any():
         like, is_open = like[real], are_open_ends(values.to_numpy())
-    quartiles = like.quantile([0.25, 0.5, 0.75], interpolation="nearest").tolist()
-    edges = dict(zip(_words(quartiles), quartiles, strict=True))
-    words = list(edges)
-    between = [tr("over {low}, up to {high}", low=low, high=high) for low, high in pairwise(words)]
-    bands = [tr("up to {high}", high=words[0]), *between, tr("over {low}", low=words[-1]), trc("segment", MISSING)]
+    edges = pd.Index(like.quantile([0.25, 0.5, 0.75], interpolation="nearest").unique())
+    seen = pd.concat([like, values[~is_open]], ignore_index=True).dropna()
+    held = seen.groupby(edges.searchsorted(seen)).agg(["min", "max"])
+    lone = held["min"][(held["min"] == held["max"]) & (held["min"].map(like.value_counts()) >= FEWEST_NAMED)]
+    named = list(dict.fromkeys([*edges, *lone]))
+    word = dict(zip(named, _words(named), strict=True))
+    cuts = [word[edge] for edge in edges]
+    between = [tr("over {low}, up to {high}", low=low, high=high) for low, high in pairwise(cuts)]
+    bands = [tr("up to {high}", high=cuts[0]), *between, tr("over {low}", low=cuts[-1])]
+    bands = [word[lone[at]] if at in lone.index else spanned for at, spanned in enumerate(bands)]
     if is_private(values.name):
-        bands = [*(band(at, len(words) + 1) for at in range(len(words) + 1)), trc("segment", MISSING)]
-    codes = np.where(values.isna(), len(bands) - 1, pd.Index(list(edges.values())).searchsorted(values))
-    codes = np.where(is_open, len(bands), codes)
-    return pd.Series(pd.Categorical.from_codes(codes, [*bands, trc("segment", OPEN_END)]), values.index)
+        bands = [band(at, len(bands)) for at in range(len(bands))]
+    codes = np.select([is_open, values.isna()], [len(bands) + 1, len(bands)], edges.searchsorted(values))
+    bands += [trc("segment", MISSING), trc("segment", OPEN_END)]
+    order = list(dict.fromkeys(bands))
+    return pd.Series(pd.Categorical.from_codes(pd.Index(order).get_indexer(bands)[codes], order), values.index)
 
 
 def parts_in_order(parts: pd.Series) -> list[str]:
@@ -145,17 +162,18 @@ def weakest_segments(
     once = validation.once_per_row()
     losses, rows = _losses(once), X.loc[row_numbers(once.truth)]
     searched = [name for name in X if kinds[name] in ("number", "category", "date")][:MOST_COLUMNS]
-    found = []
-    for name in searched:
-        excess, part = _worst_part(parts_of(rows[name], X[name]), losses)
+    found, in_test = [], {}
+    for name in searched:  # both sides are parted at once, so that a part's name is true of both
+        parts = parts_of(pd.concat([rows[name], X_test[name]], ignore_index=True), X[name], QUARTERS)
+        excess, part = _worst_part(parts.iloc[: len(rows)], losses)
         if excess > LEAST_STANDARD_ERRORS:
             found.append((excess, name, part))
+            in_test[name] = (parts.iloc[len(rows) :] == part).to_numpy()
     found.sort(reverse=True)
     masks = {}
     for _, name, part in found:
-        mask = (parts_of(X_test[name], X[name]) == part).to_numpy()
-        if mask.sum() >= FEWEST_NAMED:
-            masks[name, part] = mask
+        if in_test[name].sum() >= FEWEST_NAMED:
+            masks[name, part] = in_test[name]
         if len(masks) == MOST_WEAK:
             break
     metrics = ["log_loss", "accuracy"] if test.classes else ["mae", "rmse"]
@@ -253,7 +271,7 @@ def _range_in_words(column: str, metric: str, scores: list[Score]) -> str:
 
 def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
     """Of many labels, the commonest and those whose loss stands out keep their names."""
-    if parts.nunique() <= MOST_LEVELS:
+    if parts.nunique() <= MOST_LEVELS or isinstance(parts.dtype, pd.CategoricalDtype):
         return parts
     found = (
         pd.Series(losses).groupby(parts.to_numpy()).agg(["size", "mean"]).drop(trc("segment", OTHER), errors="ignore")

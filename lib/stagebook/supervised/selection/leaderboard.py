@@ -13,6 +13,7 @@ from stagebook.display.blocks import Html, Result, annotated, markup
 from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
+from stagebook.display.panels import aside
 from stagebook.display.words import listing, model_name, percent, quoted
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
@@ -24,7 +25,7 @@ from stagebook.scoring.intervals import Score
 from stagebook.scoring.metrics import gain, loss, score
 from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.blending import BLEND
-from stagebook.supervised.selection.candidates import complexity, family
+from stagebook.supervised.selection.candidates import complexity, family, wants_median
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 from stagebook.supervised.selection.signal import Signal
 
@@ -52,6 +53,14 @@ SENTENCES = {
         "{name} is chosen: it has the best {score}, and none is simpler. It cuts the error of the next, "
         "{rival}, by {lead}."
     ),
+}
+LIKELIER = N_(
+    "In this table each row is given its likelier class, whatever threshold is chosen later. At another threshold, "
+    "the same model has another accuracy."
+)
+GUESSES = {
+    "mean": N_("In this table the baseline guesses the mean for every score."),
+    "median": N_("In this table the baseline guesses the median for every score."),
 }
 
 
@@ -188,7 +197,13 @@ class Leaderboard(Result):
             sentences(tr("{name} failed.", name=quoted(model_name(label))), cause)
             for label, cause in self.trials.failures.items()
         ]
-        return [contenders_table(lines, tr("Candidate and family")), self._blend_in_words(), *failed]
+        return [contenders_table(lines, tr("Candidate and family")), self._note(), self._blend_in_words(), *failed]
+
+    def _note(self) -> str:
+        """Why the evaluation may give other figures for the same scores."""
+        if not self.outcome.classes:
+            return aside(tr(GUESSES["median" if wants_median(self.metric) else "mean"]))
+        return aside(tr(LIKELIER)) if len(self.outcome.classes) == 2 else ""
 
     def plot(self, ax: Any = None) -> Any:
         kind = measure(self.metric)
