@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from stagebook.language import N_, tr, trc
+from stagebook.language import N_, tr, with_commas
 
 OUT_OF_MEMORY = N_(
     "There is not enough memory. Close other programs, keep fewer columns, or set data.sample to a number of rows,"
@@ -57,4 +57,4 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 
 def first_few(names: list[str]) -> str:
-    return trc("between a list's items", ", ").join(names if len(names) <= 12 else [*names[:12], "..."])
+    return with_commas(names if len(names) <= 12 else [*names[:12], "..."])

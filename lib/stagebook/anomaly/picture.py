@@ -3,7 +3,7 @@
 from stagebook.anomaly.flags import Flags
 from stagebook.compute.rows import sample
 from stagebook.display import theme
-from stagebook.display.figures import panel, picture
+from stagebook.display.figures import panel, titled_picture
 from stagebook.display.labels import wrapped
 from stagebook.display.words import listing
 from stagebook.language import sentences, tr
@@ -41,7 +41,7 @@ def flags_picture(flags: Flags) -> dict[str, str] | None:
     ax.locator_params(nbins=4)
     ax.locator_params(axis="x", integer=True)
     ax.figure.legend(loc="outside right upper", fontsize=TYPE_SIZE, handlelength=1.2, handletextpad=0.5)
-    return {"title": tr("Where in the table are the flagged rows?"), "html": str(picture(ax.figure))}
+    return titled_picture(tr("Where in the table are the flagged rows?"), ax.figure)
 
 
 def _labels(flags: Flags, rows: list[int]) -> list[str]:

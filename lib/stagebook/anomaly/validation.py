@@ -15,7 +15,7 @@ from stagebook.compute.rows import in_portions, sample
 from stagebook.display.blocks import Result
 from stagebook.display.intervals import contenders_table
 from stagebook.display.measures import measure
-from stagebook.display.words import model_name, quoted
+from stagebook.display.words import model_name, quoted_model
 from stagebook.estimators.detectors.panel import COMBINATION, Panel
 from stagebook.language import N_, NC_, sentences, tr
 from stagebook.scoring import estimates
@@ -84,7 +84,7 @@ class DetectorScores(Result):
         return pd.DataFrame(values).T
 
     def sentence(self) -> str:
-        fields = {"detector": quoted(model_name(self.delivered))}
+        fields = {"detector": quoted_model(self.delivered)}
         for name in ("planted_extremes", "planted_combinations"):
             if name in self.model:
                 fields[name] = measure(name).write(self.model[name].value)

@@ -262,7 +262,7 @@ def _hows(step: Any, rows: pd.DataFrame, outliers: pd.DataFrame) -> dict[str, st
 
 
 def _holds_years(rows: pd.DataFrame, name: str) -> bool:
-    return name in columns_of(rows, "iuf") and are_years(rows[name].to_numpy(float, na_value=np.nan))
+    return rows[name].dtype.kind in "iuf" and are_years(rows[name].to_numpy(float, na_value=np.nan))
 
 
 def _can_draw(name: str, before: pd.DataFrame, after: pd.DataFrame) -> bool:

@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances
 from stagebook.compute.rows import sample
 from stagebook.display import theme
 from stagebook.display.blocks import Result, table
-from stagebook.display.figures import canvas, panel, picture
+from stagebook.display.figures import canvas, panel, titled_picture
 from stagebook.display.words import percent
 from stagebook.language import N_, NC_, tr, trc
 
@@ -97,7 +97,7 @@ class ClusterMap(Result):
         note = tr("Near rows are alike. The map shows {share} of the variance.", share=share)
         ax.figure.supxlabel(note, fontsize=FRONT_TYPE_SIZE, color=theme.MUTED)
         title = tr("How do the clusters lie?") if natural else tr("How do the segments divide the rows?")
-        return {"title": title, "html": str(picture(ax.figure))}
+        return titled_picture(title, ax.figure)
 
 
 def map_clusters(points: np.ndarray, clusters: pd.Series) -> ClusterMap:

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 from stagebook.display.words import listing
 from stagebook.errors import InputError
 from stagebook.files import replacing
-from stagebook.language import sentences, tr, trc
+from stagebook.language import sentences, tr, with_commas
 from stagebook.storage import objects
 from stagebook.storage.cells import TRUST_WORD
 from stagebook.storage.objects import ABOUT
@@ -150,7 +150,7 @@ def version_advice(made_with: Mapping[str, str]) -> str:
 
 
 def versions_in_words(versions: Mapping[str, str], libraries: Sequence[str]) -> str:
-    return trc("between a list's items", ", ").join(f"{name} {versions[name]}" for name in libraries)
+    return with_commas(f"{name} {versions[name]}" for name in libraries)
 
 
 def own_code_advice(unlisted: Collection[str]) -> str:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from stagebook.display.labels import told_apart
 from stagebook.display.words import count, listing, number, numbers
-from stagebook.language import tr, trc, trn
+from stagebook.language import tr, trc, trn, with_commas
 
 MOST_PANELS = 4
 MOST_BARS = 12
@@ -22,15 +22,11 @@ FEWEST_IN_A_CURVE = 6
 def alt_text(figure: Figure) -> str:
     """Its titles and axis labels, then what the first panels draw."""
     words = [text for ax in figure.axes for text in _labels(ax)]
-    labelled = _comma().join(dict.fromkeys(filter(None, [figure.get_suptitle(), *words])))
+    labelled = with_commas(dict.fromkeys(filter(None, [figure.get_suptitle(), *words])))
     panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"][:MOST_PANELS]
     opening = tr("Chart: {labels}", labels=labelled or trc("a chart", "unlabelled"))
     stop = trc("between the parts of a chart's description", ". ")
     return stop.join([opening, *(mark for ax in panels for mark in _marks(ax))])
-
-
-def _comma() -> str:
-    return trc("between a list's items", ", ")
 
 
 def _labels(ax: Axes) -> list[str]:
@@ -71,7 +67,7 @@ def _bars(ax: Axes, groups: list[Any]) -> str:
     sizes = np.concatenate([group.datavalues for group in groups]).astype(float)
     if len(sizes) <= MOST_BARS and all(ticks.get(at) for at in places):
         named = zip(told_apart(ticks[at] for at in places), map(number, sizes), strict=True)
-        return tr("Bars: {bars}", bars=_comma().join(map(" ".join, named)))
+        return tr("Bars: {bars}", bars=with_commas(map(" ".join, named)))
     bars, (first, last) = count(len(sizes), "bar"), numbers([min(places), max(places)])
     if len(sizes) <= MOST_BARS:
         return tr("{bars} of sizes {span}", bars=bars, span=_span([sizes]))

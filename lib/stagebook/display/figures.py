@@ -99,6 +99,11 @@ def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
     return Html(f'<div class="gallery">{"".join(pictures)}</div>')
 
 
+def titled_picture(title: str, figure: Any) -> dict[str, str]:
+    """As a stage records it for the front page."""
+    return {"title": title, "html": str(picture(figure))}
+
+
 def picture(figure: Any) -> Html:
     """A figure as an image tag. Its label is the alt text; without one, it is described."""
     for ax in figure.axes:

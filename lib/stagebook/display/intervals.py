@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, annotated, grid, ranged
+from stagebook.display.blocks import Html, annotated, grid, markup, ranged
 from stagebook.display.labels import wrapped
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED
+from stagebook.display.words import UNDEFINED, model_name
 from stagebook.language import tr
 
 Written = Mapping[str, float | None]
@@ -53,3 +53,9 @@ def draw_intervals(ax: Any, scores: Mapping[str, Any], colours: Sequence[str] | 
     ax.tick_params(axis="y", length=0, labelcolor=theme.INK)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x")
+
+
+def labelled_model(label: str) -> str:
+    """A translated name has under it the label that code and parameters take."""
+    name = model_name(label)
+    return name if name == label else annotated(name, Html(f"<code>{markup(label)}</code>"))

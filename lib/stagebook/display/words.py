@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from stagebook.display.labels import shorten, told_apart
-from stagebook.language import NC_, catalogue, language, tr, trc
+from stagebook.language import NC_, catalogue, language, tr, trc, with_commas
 
 UNDEFINED = "–"
 FEWEST_NAMED = 5
@@ -20,8 +20,7 @@ FIRST_YEAR, LAST_YEAR = 1500, 2199
 JUDGED_YEARS = 1000
 """A time budget, in values."""
 PER_ACTION = NC_("model", "{label}, per action")
-VARIANTS = (PER_ACTION,)
-"""The labels of candidates that are made from another candidate."""
+"""The label of a candidate that is made from another."""
 
 
 def number(value: float | None, digits: int = 3, *, largest: float = 0, is_year: bool = False) -> str:
@@ -132,10 +131,8 @@ def count(how_many: int, noun: str, plural: str = "") -> str:
 
 def model_name(label: str) -> str:
     """A candidate's label as pages show it. The stock ones are marked with `NC_("model", ...)`; a user's stays."""
-    for variant in VARIANTS:
-        before, _, after = variant.partition("{label}")
-        if label.startswith(before) and label.endswith(after):
-            return trc("model", variant, label=model_name(label.removeprefix(before).removesuffix(after)))
+    if (base := label.removesuffix(PER_ACTION.removeprefix("{label}"))) != label:
+        return trc("model", PER_ACTION, label=model_name(base))
     return trc("model", label)
 
 
@@ -144,14 +141,18 @@ def quoted(name: object) -> str:
     return f"“{shorten(name, MOST_QUOTED)}”"
 
 
+def quoted_model(label: str) -> str:
+    return quoted(model_name(label))
+
+
 def listing(items: Iterable[str], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
-    words, comma = list(items), trc("between a list's items", ", ")
+    words = list(items)
     if len(words) > most:
-        return tr("{items} and {more:,} more", items=comma.join(words[: most - 1]), more=len(words) - most + 1)
+        return tr("{items} and {more:,} more", items=with_commas(words[: most - 1]), more=len(words) - most + 1)
     if len(words) < 2:
         return "".join(words)
-    return tr("{items} and {last}", items=comma.join(words[:-1]), last=words[-1])
+    return tr("{items} and {last}", items=with_commas(words[:-1]), last=words[-1])
 
 
 def names(items: Iterable[object], most: int = 5) -> str:

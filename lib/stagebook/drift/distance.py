@@ -7,7 +7,6 @@ missing: the Kolmogorov-Smirnov distance for numbers, and the total variation di
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from scipy import special
 from stagebook.display.aliases import is_private, shown
 from stagebook.display.words import digits_apart, number, quoted
 from stagebook.drift.counts import BinCounts
-from stagebook.language import N_, tr, trc
+from stagebook.language import N_, either, tr, trc
 
 MARGIN = 0.1
 """The least distance that matters, one row in ten. A judgement: with enough rows, any trifle is beyond chance."""
@@ -192,7 +191,7 @@ def _homogeneity(old: np.ndarray, new: np.ndarray) -> float:
 
 
 def _any_of(labels: list[str]) -> str:
-    named = reduce(lambda first, second: trc("labels", "{first} or {second}", first=first, second=second), labels[:3])
+    named = either(labels[:3])
     if len(labels) > 3:
         return trc("state", "{labels} or one of {more} more", labels=named, more=len(labels) - 3)
     return trc("state", "{labels}", labels=named)

@@ -1,6 +1,6 @@
 """Pictures of one column against another, drawn from counts and quantiles alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -171,10 +171,7 @@ def _means(plot: Plot, column: Column, outcome: Column, groups: dict[str, np.nda
     if outcome.is_hidden:
         set_ticks(ax.xaxis, outcome)
     plot.name_axes(plot.name(outcome, BESIDE_LABELS, MEAN))
-    highest, lowest = (
-        tr("{value} for {label}", value=outcome.word(found[label]), label=quoted(label))
-        for label in (labels[0], labels[-1])
-    )
+    highest, lowest = _extremes(labels, lambda label: outcome.word(found[label]))
     return tr(
         "Bars of {outcome} by {column}: the mean runs from {lowest} to {highest}.",
         outcome=quoted(outcome.name),
@@ -195,10 +192,7 @@ def _boxes(plot: Plot, column: Column, outcome: Column) -> str:
     plot.label_rows(labels)
     set_ticks(ax.xaxis, outcome)
     plot.name_axes(plot.name(outcome, BESIDE_LABELS))
-    highest, lowest = (
-        tr("{value} for {label}", value=outcome.word(found[label][2]), label=quoted(label))
-        for label in (labels[0], labels[-1])
-    )
+    highest, lowest = _extremes(labels, lambda label: outcome.word(found[label][2]))
     return tr(
         "Box plots of {outcome} by {column}: the median runs from {lowest} to {highest}.",
         outcome=quoted(outcome.name),
@@ -223,10 +217,7 @@ def _shares(plot: Plot, column: Column, outcome: Column) -> str:
         _stack(plot, shares, outcome.labels)
     plot.label_rows(labels)
     percent_ticks(ax.xaxis)
-    highest, lowest = (
-        tr("{value} for {label}", value=share(found[label][lead]), label=quoted(label))
-        for label in (labels[0], labels[-1])
-    )
+    highest, lowest = _extremes(labels, lambda label: share(found[label][lead]))
     return tr(
         "Bars of {outcome} by {column}: the share of {label} runs from {lowest} to {highest}.",
         outcome=quoted(outcome.name),
@@ -246,3 +237,7 @@ def _stack(plot: Plot, shares: np.ndarray, labels: tuple[str, ...]) -> None:
     across = len(words) if sum(map(width_of, words)) <= 30 * plot.room else 2
     ax.figure.legend([stack[0] for stack in bars], words, ncols=across, **LEGEND)
     ax.set_xlim(0, 1)
+
+
+def _extremes(labels: list[str], word: Callable[[str], str]) -> list[str]:
+    return [tr("{value} for {label}", value=word(label), label=quoted(label)) for label in (labels[0], labels[-1])]

@@ -20,7 +20,7 @@ from stagebook.features.blocks import has_target
 from stagebook.features.extract import Extractor
 from stagebook.features.lineage import steps_of
 from stagebook.features.overview import PipelineDrawing
-from stagebook.language import N_, sentences, tr, trc
+from stagebook.language import N_, sentences, tr, trc, with_commas
 from stagebook.splitting.metadata import is_classification
 
 MOST_POINTS = 1500
@@ -124,7 +124,7 @@ _DOTS: dict[str, Any] = {"s": 9, "linewidths": 0}
 
 def _strongest(loadings: pd.Series) -> str:
     top = loadings.iloc[np.argsort(-loadings.abs().round(6).to_numpy(), kind="stable")[:MOST_LOADINGS]]
-    return trc("between a list's items", ", ").join(f"{name} {value:+z.2f}" for name, value in top.items())
+    return with_commas(f"{name} {value:+z.2f}" for name, value in top.items())
 
 
 def describe_components(drawing: PipelineDrawing) -> Components | None:

@@ -9,7 +9,7 @@ from stagebook.display.blocks import Html, Result, fold, markup
 from stagebook.display.words import count
 from stagebook.findings import files, tables
 from stagebook.findings.code import SEVERITIES, Code
-from stagebook.language import language, sentences, tr, trc
+from stagebook.language import language, sentences, tr, with_commas
 from stagebook.registry import tasks
 
 __all__ = ["SEVERITIES", "Check", "Checks", "Code", "Finding", "codes", "withheld", "withholding"]
@@ -116,7 +116,7 @@ class Checks(Result):
         passed = [codes()[check.code].clear for check in self.checks if not check.findings and not check.skipped]
         if len(passed) < 2:
             return tr("The checks found {nothing}.", nothing=passed[0]) if passed else ""
-        others = trc("between a list's items", ", ").join(passed[:-1])
+        others = with_commas(passed[:-1])
         return tr("The checks found {nothing} and {last}.", nothing=others, last=passed[-1])
 
     def evidence(self) -> list[str]:

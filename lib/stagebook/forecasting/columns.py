@@ -10,7 +10,7 @@ from stagebook.clean.pandas_step import RowFunction, apply_to_rows, label
 from stagebook.display.aliases import is_private, shown
 from stagebook.errors import InputError
 from stagebook.forecasting.time_parts import TimePart, find_parts, join_parts
-from stagebook.language import tr
+from stagebook.language import either, tr
 from stagebook.params.schema import Params
 from stagebook.table import Table
 from stagebook.table.reading import companion_name
@@ -255,6 +255,6 @@ def _require(table: Table, name: str, setting: str, *kinds: str) -> None:
                 setting=setting,
                 name=name,
                 kind=table.kinds[name],
-                wanted=reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), kinds),
+                wanted=either(kinds),
             )
         )

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from stagebook.forecasting.estimation.box_cox import NOT_POSITIVE, BoxCox
 from stagebook.forecasting.estimation.seasons import SeasonalAdjustment
 from stagebook.forecasting.settings import TRANSFORMS
-from stagebook.language import N_, tr, trc
+from stagebook.language import N_, tr, with_commas
 
 MOST_FITTED = 1000
 """Once the seasons are known, older values change a fit too little to be worth the time."""
@@ -75,7 +75,7 @@ def _student_95(freedom: int) -> float:
 
 def form_of(*parts: str) -> str:
     """Lists what a model is made of, without the empty parts."""
-    return trc("between a list's items", ", ").join(filter(None, parts))
+    return with_commas(filter(None, parts))
 
 
 def require_length(values: np.ndarray, length: int) -> None:

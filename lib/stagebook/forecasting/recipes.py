@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stagebook.display.words import model_name, quoted
 from stagebook.errors import InputError
 from stagebook.forecasting.baselines import SeasonalNaive
 from stagebook.forecasting.borrowing import Loan, launched
@@ -141,10 +140,6 @@ class CandidateFit:
 
     def mean(self, regressors: np.ndarray) -> np.ndarray:
         return self.given(regressors)[0]
-
-
-def quoted_model(label: str) -> str:
-    return quoted(model_name(label))
 
 
 def resolve_candidates(candidates: Mapping[str, Any]) -> dict[str, Candidate]:

@@ -6,7 +6,7 @@ Nothing that code reads back, and nothing in a model or a table of rows, is ever
 
 import gettext
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, reduce
 from pathlib import Path
@@ -88,6 +88,21 @@ def noun(singular: str, plural: str = "") -> str:
 def sentences(*parts: str | None) -> str:
     """One after another, without the empty ones."""
     return reduce(lambda left, right: _meet(f"{left} ", right) if left else right, filter(None, parts), "")
+
+
+def with_commas(items: Iterable[str]) -> str:
+    """With no "and" before the last."""
+    return trc("between a list's items", ", ").join(items)
+
+
+def either(choices: Iterable[str]) -> str:
+    return reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), choices)
+
+
+def translations() -> Iterator[tuple[Any, str]]:
+    """Every other language's entries, under gettext's keys."""
+    for code in LANGUAGES[1:]:
+        yield from vars(catalogue(code))["_catalog"].items()
 
 
 def _filled(template: str, fields: dict[str, Any]) -> str:

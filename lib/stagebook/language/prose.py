@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from stagebook.language import ENGLISH, LANGUAGES, catalogue
+from stagebook.language import catalogue, translations
 
 CONTEXT = "notebook"
 PARAGRAPH = re.compile(r"^(?:#+ .*|(?:(?!#+ ).+\n)*(?!#+ ).+)", re.MULTILINE)
@@ -26,6 +26,5 @@ def prose_in(code: str, markdown: str) -> str:
 @cache
 def _sources() -> dict[str, str]:
     """The English of each translated paragraph."""
-    prefix, others = f"{CONTEXT}\x04", (vars(catalogue(code))["_catalog"] for code in LANGUAGES if code != ENGLISH)
-    entries = (entry for entries in others for entry in entries.items())
+    prefix, entries = f"{CONTEXT}\x04", translations()
     return {text: key.removeprefix(prefix) for key, text in entries if isinstance(key, str) and key.startswith(prefix)}

@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 from stagebook.display import theme
 from stagebook.display.aliases import aliases_in_use, is_private
-from stagebook.display.figures import panel, picture
+from stagebook.display.figures import panel, titled_picture
 from stagebook.display.headings import heading, short_names
 from stagebook.display.panels import LIGHT, label_rows, percent_ticks
 from stagebook.display.words import FEWEST_NAMED, listing, quoted
@@ -55,7 +55,7 @@ def overview_picture(layout: Layout, highlights: Highlights) -> dict[str, str] |
     ax.tick_params(labelsize=TYPE_SIZE)
     for text in ax.figure.findobj(Text):
         text.set_fontsize(TYPE_SIZE)
-    return {"title": title, "html": str(picture(ax.figure))}
+    return titled_picture(title, ax.figure)
 
 
 def _relation(ax: Axes, told: Relation, layout: Layout, highlights: Highlights) -> str:

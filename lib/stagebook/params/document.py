@@ -43,11 +43,11 @@ def read(file: Path, where: str) -> dict[str, Any]:
             content = stream.read(4 * MOST_CHARACTERS)  # a character takes up to four bytes
     except OSError as error:
         raise InputError(tr("{where} cannot be read: {cause}.", where=where, cause=error.strerror)) from None
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best()
-    with speaking(language_in_text(str(text or "")) or language()):
-        given = parse(str(text or ""), where)
+    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.9).best() or "")
+    with speaking(language_in_text(text) or language()):
+        given = parse(text, where)
         if not isinstance(given, dict):
-            _refuse_wide_signs(str(text or ""), where)
+            _refuse_wide_signs(text, where)
             raise InputError(
                 tr(
                     "{where} holds no settings. It needs lines such as `data: sales.csv` and `target: price`.",

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from stagebook.errors import InputError
-from stagebook.language import N_, language, speaking, tr, trc
+from stagebook.language import N_, language, speaking, tr, with_commas
 from stagebook.params import document
 from stagebook.params.default_task import implied_task
 from stagebook.params.language import language_in
@@ -138,7 +138,7 @@ def _explain(fault: Any) -> str:
             name: f"{limit:.12g}" for name, limit in fault.get("ctx", {}).items() if isinstance(limit, int | float)
         }
         choices = re.findall(r"'[^']*'", fault.get("ctx", {}).get("expected", ""))
-        either = tr(" or ").join(filter(None, [trc("between a list's items", ", ").join(choices[:-1]), *choices[-1:]]))
+        either = tr(" or ").join(filter(None, [with_commas(choices[:-1]), *choices[-1:]]))
         wanted = tr(template, key=key, choices=either, **limits)
     if isinstance(fault["input"], str) and not key.startswith("data"):
         return tr('{key} is "{typed}": {wanted}.', key=key, typed=fault["input"], wanted=wanted)

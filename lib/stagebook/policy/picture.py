@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.figures import panel, picture
+from stagebook.display.figures import panel, titled_picture
 from stagebook.display.intervals import draw_intervals
 from stagebook.display.labels import wrapped
 from stagebook.display.words import listing
@@ -43,4 +43,4 @@ def gains_picture(actions: Actions, changes: Mapping[str, Score], colours: Seque
     ax.figure.supxlabel(f"{label}\n{tr(CAPTIONS[actions.sign])}", fontsize=TYPE_SIZE, color=theme.MUTED)
     ax.tick_params(labelsize=TYPE_SIZE)
     ax.locator_params(axis="x", nbins=6, min_n_ticks=4)
-    return {"title": tr(TITLE), "html": str(picture(ax.figure))}
+    return titled_picture(tr(TITLE), ax.figure)

@@ -283,9 +283,9 @@ class Comparison:
     def _findings(self) -> Lines:
         """Sentences in two languages always differ, so then the columns that they name decide."""
         said = [self._found(study, lambda finding: finding["message"]) for study in (self.first, self.second)]
-        named = [
+        named = (
             self._found(study, lambda finding: names(finding.get("columns", []))) for study in (self.first, self.second)
-        ]
+        )
         one, other = said if self._share_language else named
         return self._lines(said, lambda title: one.get(title) != other.get(title))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from stagebook.display.terms import kind_word, task_word
 from stagebook.display.words import UNDEFINED, model_name, number, percent, quoted
-from stagebook.language import N_, tr, trc
+from stagebook.language import N_, tr, trc, with_commas
 
 ROWS = {
     "read": N_("Rows read"),
@@ -110,7 +110,7 @@ def _in_words(value: Any) -> str:
     if not isinstance(value, list):
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     parts = [f"({_in_words(item)})" if isinstance(item, list) else _in_words(item) for item in value]
-    return trc("between a list's items", ", ").join(parts) or trc("a setting", "none")
+    return with_commas(parts) or trc("a setting", "none")
 
 
 def _entry(parts: dict[str, str]) -> str:

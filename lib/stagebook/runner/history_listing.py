@@ -17,7 +17,7 @@ from stagebook.runner.records import StageRecord
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.verify import since_the_run, stored_job
 from stagebook.study.changes import changed_settings, clauses
-from stagebook.study.earlier import MANIFEST, own_modules
+from stagebook.study.earlier import MANIFEST, delivered_at, own_modules
 
 MOST_CHANGES = 6
 """Of one run. `compare` lists them all."""
@@ -82,7 +82,7 @@ def _leading_scores(runs: list[Folders]) -> list[str]:
 
 def _about(run: Folders, scores: list[str]) -> Iterator[str]:
     manifest, summary = read_versioned(run.manifest), read_versioned(run.run / "summary.json")
-    date = manifest.get("delivered", manifest["finished"])[:16].replace("T", " ")
+    date = delivered_at(manifest)
     parts = [run.name if run.is_earlier else tr("{name} (present)", name=run.name), f"{date} UTC"]
     if (rows := summary.get("rows", {}).get("read")) is not None:
         parts.append(count(rows, "row"))

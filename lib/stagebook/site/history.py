@@ -13,7 +13,7 @@ from stagebook.display.words import UNDEFINED, listing, model_name
 from stagebook.files import read_json
 from stagebook.language import tr, trc
 from stagebook.project import Project
-from stagebook.study.earlier import MANIFEST, Runs, own_modules
+from stagebook.study.earlier import MANIFEST, Runs, delivered_at, own_modules
 
 MOST_CHANGES = 6
 
@@ -45,7 +45,7 @@ def _line(run: Path, before: Path | None, score: str, runs: Runs) -> list[str]:
         changes = (listing(_changes(before, run), MOST_CHANGES) if before else "") or UNDEFINED
     return [
         f"{runs.study}@{number}",
-        manifest.get("delivered", manifest["finished"])[:16].replace("T", " "),
+        delivered_at(manifest),
         f"{rows:,}" if rows else UNDEFINED,
         model_name(summary.get("model", {}).get("name") or UNDEFINED),
         with_range(measure(score), tested) if tested else UNDEFINED,

@@ -69,10 +69,10 @@ def _study(site: Path, summary: dict[str, Any], pages: list[SinglePage]) -> Entr
 
 
 def _links(site: Path, pages: list[SinglePage]) -> Iterator[tuple[str, str]]:
-    for page, label in (("card.html", tr("Model card")), ("manifest.html#history", trc("page", "History"))):
-        name, _, anchor = page.partition("#")
-        if (site / name).exists() and (not anchor or HISTORY in _text(site / name)):
-            yield f"{quote(site.name)}/{page}", label
+    if (site / "card.html").exists():
+        yield f"{quote(site.name)}/card.html", tr("Model card")
+    if HISTORY in _text(site / "manifest.html"):
+        yield f"{quote(site.name)}/manifest.html#history", trc("page", "History")
     for file, kind, names in sorted(pages, key=lambda page: page[1] != "export"):
         if site.name not in (split_number(name)[0] for name in names):
             continue

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from stagebook.language import ENGLISH, LANGUAGES, catalogue, language
+from stagebook.language import ENGLISH, language, translations
 from stagebook.site.chinese_names import ABOUT_A_PERSON
 
 FIELD, END = "\0", "\n"
@@ -76,6 +76,5 @@ def _tight(text: str) -> str:
 @cache
 def _phrases() -> str:
     """Of every language, since a page may quote a study in another."""
-    catalogues = (vars(catalogue(code))["_catalog"] for code in LANGUAGES if code != ENGLISH)
-    lines = (line for entries in catalogues for text in entries.values() for line in text.splitlines())
+    lines = (line for _, text in translations() for line in text.splitlines())
     return END + "".join(_tight(FILLED.sub(FIELD, line.removeprefix("- "))) + END for line in lines)

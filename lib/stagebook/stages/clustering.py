@@ -24,7 +24,7 @@ from stagebook.clustering.wild import WildRows, find_wild_rows
 from stagebook.compute.fitting import fit, seeded
 from stagebook.deploy.model import Model
 from stagebook.display.blocks import Note, Result, Together
-from stagebook.display.words import count, listing, model_name, names, quoted
+from stagebook.display.words import count, listing, model_name, names, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.estimators.clusterers.space import Space
@@ -163,7 +163,7 @@ class ClustererComparison(Result):
         return Note(
             tr(
                 "Saved the recipe, with {method} for {clusters}.",
-                method=quoted(model_name(self.chosen)),
+                method=quoted_model(self.chosen),
                 clusters=count(self.n_clusters, "cluster"),
             )
         )

@@ -8,9 +8,10 @@ import pandas as pd
 
 from stagebook.clean import blank_sentinels
 from stagebook.display.blocks import Note, Result
+from stagebook.display.terms import task_word
 from stagebook.display.words import count, percent, quoted
 from stagebook.findings import Checks
-from stagebook.language import N_, noun, sentences, tr, trc
+from stagebook.language import N_, noun, sentences, tr
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
 from stagebook.splitting.metadata import evidence_units, to_X_y
@@ -59,7 +60,7 @@ class Question(Result):
 
     def sentence(self) -> str:
         if self._is_part and self.target:
-            return tr(POOLED_TASK, target=quoted(self.target), task=trc("task", self.task))
+            return tr(POOLED_TASK, target=quoted(self.target), task=task_word(self.task))
         return self._goal.sentence()
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from stagebook.clean import select_test_rows
 from stagebook.compute.fitting import fit, seeded
 from stagebook.display.blocks import Note, Result, Together, section
-from stagebook.display.words import model_name, quoted
+from stagebook.display.words import model_name, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.nesting import innermost, takes_columns
 from stagebook.language import N_, sentences, tr
@@ -180,7 +180,7 @@ class ModelComparison(Result):
         study.record(model=self._board)
         if self._self_training:
             study.record(self_training=self._self_training)
-        return Note(tr("Saved the recipe, with {model} as its model.", model=quoted(model_name(self.chosen))))
+        return Note(tr("Saved the recipe, with {model} as its model.", model=quoted_model(self.chosen)))
 
     def sentence(self) -> str:
         return self._board.sentence()
@@ -259,7 +259,7 @@ def compare_models(
             tree = innermost(fit(make_recipe(contest.preparation, finalists[label]), X, y))
             details.append(
                 section(
-                    tr("What does {model} look like?", model=quoted(model_name(label))),
+                    tr("What does {model} look like?", model=quoted_model(label)),
                     describe_tree(tree),
                     tr(ABOUT_TREES),
                 )

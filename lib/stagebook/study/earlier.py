@@ -103,6 +103,11 @@ def noted(folder: Path, key: str) -> Any:
     return next((note[key] for note in notes if isinstance(note, dict) and key in note), None)
 
 
+def delivered_at(manifest: dict[str, Any]) -> str:
+    """To the minute, in UTC."""
+    return manifest.get("delivered", manifest["finished"])[:16].replace("T", " ")
+
+
 def own_modules(run: Path) -> dict[str, str | None]:
     """The modules under `lib/` that a run's stages imported, with their digests then."""
     records = (read_json(folder / RECORD) or {} for folder in stage_folders(run))

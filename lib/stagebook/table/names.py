@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import reduce
 
 from stagebook.errors import InputError, suggest
 from stagebook.language import tr
@@ -47,10 +46,6 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
     unmatched = {match_key(name): name for name in reversed(present) if name not in exact}
     found = {name: name if name in exact else unmatched.pop(match_key(name), None) for name in wanted}
     return {name: match for name, match in found.items() if match is not None}
-
-
-def either(choices: Iterable[str]) -> str:
-    return reduce(lambda one, other: tr("{one} or {other}", one=one, other=other), choices)
 
 
 def find_column(name: str, present: Iterable[str], setting: str, label: str) -> str:

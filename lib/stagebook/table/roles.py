@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stagebook.errors import InputError
-from stagebook.language import N_, tr
+from stagebook.language import N_, either, tr
 from stagebook.params.schema import Params
 from stagebook.params.section import Kind
-from stagebook.table.names import either, match_names
+from stagebook.table.names import match_names
 from stagebook.table.new_rows import PART
 from stagebook.table.reading import companion_name, with_companions
 from stagebook.table.result import Table

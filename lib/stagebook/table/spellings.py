@@ -10,13 +10,12 @@ import numpy as np
 from stagebook.display.labels import shorten
 from stagebook.display.words import count
 from stagebook.errors import InputError
-from stagebook.language import N_, sentences, tr
+from stagebook.language import N_, either, sentences, tr
 from stagebook.params.section import Kind
 from stagebook.table.dates import ORDERS, Dates
 from stagebook.table.infer import FEW_REMARKS
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import HAN
-from stagebook.table.names import either
 from stagebook.table.numbers import MARKS
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import ORDER_WORDS

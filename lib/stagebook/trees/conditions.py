@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
-from babel import dates
 
 from stagebook.display.aliases import HIDDEN, is_private, shown
 from stagebook.display.labels import in_natural_order, told_apart
 from stagebook.display.words import FEWEST_NAMED, count
 from stagebook.features.dates import open_side
-from stagebook.language import language, tr, trc
+from stagebook.language import language, tr, trc, with_commas
 from stagebook.privacy.vocabulary import shown_feature, shown_word
 from stagebook.trees.base import Branch
 from stagebook.trees.questions import Questions
@@ -117,7 +116,7 @@ class Conditions:
             words.append(trc("condition", "any rarer level"))
         if len(words) == 1:
             return words[0]
-        others = trc("between a list's items", ", ").join(words[:-1])
+        others = with_commas(words[:-1])
         return trc("condition", "{others} or {last}", others=others, last=words[-1])
 
 
@@ -131,7 +130,9 @@ def level_name(questions: Questions, question: int, level: int) -> str:
     label = questions.levels_[question][level]
     if not (places := _calendar(questions, question)):
         return str(shown(questions.names_[question], label))
-    names = dates.get_day_names if len(places) == len(calendar.day_name) else dates.get_month_names
+    from babel.dates import get_day_names, get_month_names
+
+    names = get_day_names if len(places) == len(calendar.day_name) else get_month_names
     return str(names("wide", locale=language())[places.index(label)])
 
 

@@ -9,16 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
-from stagebook.display.blocks import Html, Result, annotated, fold, markup, table
+from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas
-from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
+from stagebook.display.intervals import chart_size, contenders_table, draw_intervals, labelled_model
 from stagebook.display.measures import measure
-from stagebook.display.words import count, model_name, percent
+from stagebook.display.words import count, model_name, percent, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Backtest
 from stagebook.forecasting.evaluation.members import describe_members, members_used
 from stagebook.forecasting.evaluation.skill import Overruled, judge_skill, replayed
-from stagebook.forecasting.recipes import BASELINE, Combination, quoted_model, recipe_for
+from stagebook.forecasting.recipes import BASELINE, Combination, recipe_for
 from stagebook.forecasting.scores import (
     WHY_SQUARES,
     deciding_metric,
@@ -116,7 +116,7 @@ class BacktestLeaderboard(Result):
         shown = describe_members(self.backtest, self.chosen)
         if not self.backtest.windows:
             return shown
-        shown.append(contenders_table({_with_label(one): self._line(one) for one in self._tried}, tr("Candidate")))
+        shown.append(contenders_table({labelled_model(one): self._line(one) for one in self._tried}, tr("Candidate")))
         if len(forms := self._forms()):
             shown.append(fold(tr("What was fitted"), table(forms, most=len(forms))))
         if len(failures := self._failures()):
@@ -168,12 +168,6 @@ class BacktestLeaderboard(Result):
                 origins = tr("{some:,} of {all:,}", some=reasons.total(), all=len(self.backtest.fits))
                 lines.append((model_name(label), origins, reasons.most_common(1)[0][0]))
         return pd.DataFrame(lines, columns=[tr("Candidate"), tr("Origins"), tr("Not fitted to a history because")])
-
-
-def _with_label(label: str) -> str:
-    """A translated name has under it the label that `forecasting.model` takes."""
-    name = model_name(label)
-    return name if name == label else annotated(name, Html(f"<code>{markup(label)}</code>"))
 
 
 def rank_backtest(backtest: Backtest, *, insist: str | None = None) -> BacktestLeaderboard:

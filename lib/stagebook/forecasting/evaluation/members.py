@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stagebook.display.measures import measure
-from stagebook.display.words import model_name, names, percent
+from stagebook.display.words import model_name, names, percent, quoted_model
 from stagebook.forecasting.evaluation.backtesting import Backtest
-from stagebook.forecasting.recipes import Combination, blend, quoted_model
+from stagebook.forecasting.recipes import Combination, blend
 from stagebook.forecasting.scores import ENOUGH_SERIES, deciding_metric, relative_error, scaled_losses
 from stagebook.language import N_, sentences, tr
 

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Html, Result, fold, markup, table
-from stagebook.display.figures import canvas, gallery, gallery_of, panel, picture
+from stagebook.display.figures import canvas, gallery, gallery_of, panel, titled_picture
 from stagebook.display.words import count, digits_apart, listing, model_name, names, number, numbers, percent, quoted
 from stagebook.forecasting.charts import (
     FAN_THUMBNAIL,
@@ -253,7 +253,7 @@ class Outlook(Result):
         for text in (ax.yaxis.label, ax.xaxis.get_offset_text(), *ax.texts):
             text.set_fontsize(PICTURE_TYPE)
         title = tr("What is the forecast of the total?") if len(self.series) > 1 else tr("What is the forecast?")
-        return {"title": title, "html": str(picture(ax.figure))}
+        return titled_picture(title, ax.figure)
 
     def _table(self) -> str:
         """With the digits that tell a forecast from the ends of its interval."""

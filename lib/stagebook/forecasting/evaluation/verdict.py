@@ -9,13 +9,13 @@ from scipy.special import bdtrc
 from stagebook.display.blocks import table
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, percent, quoted
+from stagebook.display.words import count, percent, quoted, quoted_model
 from stagebook.findings import Check, Finding
 from stagebook.forecasting.columns import quantile_name
 from stagebook.forecasting.evaluation.skill import MEAN, Overruled, Skill, written_ratio
 from stagebook.forecasting.paths import NORMAL_95
 from stagebook.forecasting.quantiles import Distribution
-from stagebook.forecasting.recipes import BASELINE, quoted_model
+from stagebook.forecasting.recipes import BASELINE
 from stagebook.forecasting.scores import ENOUGH_SERIES, describe_coverage, period_losses
 from stagebook.language import N_, sentences, tr, trc
 from stagebook.scoring.intervals import Score

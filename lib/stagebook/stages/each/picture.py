@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stagebook.display import theme
-from stagebook.display.figures import panel, picture
+from stagebook.display.figures import panel, titled_picture
 from stagebook.display.intervals import draw_intervals
 from stagebook.display.labels import wrapped
 from stagebook.display.measures import measure
@@ -50,7 +50,7 @@ def leads_picture(summary: Mapping[str, Any]) -> dict[str, str] | None:
     ax.tick_params(labelsize=TYPE_SIZE)
     some = tr(SOME, values=count(len(paired), "value"), drawn=len(largest)) if len(largest) < len(paired) else ""
     ax.figure.supxlabel(wrapped([sentences(tr(CAPTION), some)], 74, 3)[0], fontsize=TYPE_SIZE, color=theme.MUTED)
-    return {"title": tr(TITLE), "html": str(picture(ax.figure))}
+    return titled_picture(tr(TITLE), ax.figure)
 
 
 def _is_shown(contest: Mapping[str, Any]) -> bool:

@@ -9,14 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from stagebook.display.blocks import Note, Result
-from stagebook.display.words import model_name, names
+from stagebook.display.words import model_name, names, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.forecasting.evaluation.backtesting import Windows, backtest, rolling_origins
 from stagebook.forecasting.evaluation.leaderboard import BacktestLeaderboard, label_named, rank_backtest
 from stagebook.forecasting.evaluation.members import weigh_members
 from stagebook.forecasting.evaluation.skill import replayed_enough
 from stagebook.forecasting.pooled.model import Pooled
-from stagebook.forecasting.recipes import Combination, quoted_model, recipe_for, resolve_candidates
+from stagebook.forecasting.recipes import Combination, recipe_for, resolve_candidates
 from stagebook.forecasting.series import series_of
 from stagebook.language import sentences, tr
 from stagebook.stages.edits import changed_too_late, check_nothing_set_since

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from stagebook.display.words import model_name, quoted
+from stagebook.display.words import quoted, quoted_model
 from stagebook.errors import InputError
 from stagebook.language import N_, sentences, tr
 from stagebook.policy.cross_fitting import CrossFit
@@ -87,7 +87,7 @@ def make_plan(
         support, allowed = _allowed(study, recipes, episodes)
         function, errors = iterate_q(episodes, allowed, prepare, choose, study.params.seed)
         state = tr(STATE[not pin], step=quoted(step)) if step in log.X else ""
-        said = sentences(tr(FITTED, model=quoted(model_name(recipes["chosen"]))), state)
+        said = sentences(tr(FITTED, model=quoted_model(recipes["chosen"])), state)
         return Plan(function, support, recipes, said), errors
 
     if step in log.X and step not in asked and log.X.shape[1] > 1:

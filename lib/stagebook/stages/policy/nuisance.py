@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from stagebook.compute.fitting import seeded
 from stagebook.display.blocks import Result
 from stagebook.display.measures import measure
-from stagebook.display.words import PER_ACTION, count, model_name, number, quoted
+from stagebook.display.words import PER_ACTION, count, number, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.blend import Blend
 from stagebook.language import N_, sentences, tr
@@ -85,7 +85,7 @@ class ChosenModel(Result):
         board, kind = self._board, measure(self._board.metric)
         own, baseline = (kind.write(board.scores[label][board.metric].value) for label in (self.chosen, BASELINE))
         template = INSISTED if board.insisted else CHOSEN if board.has_signal else NO_SIGNAL
-        said = tr(template, name=quoted(model_name(self.chosen)), score=kind.inline, own=own, baseline=baseline)
+        said = tr(template, name=quoted_model(self.chosen), score=kind.inline, own=own, baseline=baseline)
         return sentences(said, self._remark)
 
     def evidence(self) -> list[str]:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.aliases import is_target_private, shown_class
-from stagebook.display.figures import panel, picture
+from stagebook.display.figures import panel, titled_picture
 from stagebook.display.labels import wrapped
 from stagebook.display.panels import LIGHT
 from stagebook.display.words import FEWEST_NAMED, listing, numbers, percent, quoted
@@ -121,4 +121,4 @@ def _amounts_by_band(test: Outcome) -> dict[str, str] | None:
 def _finished(ax: Axes, title: str) -> dict[str, str]:
     ax.tick_params(labelsize=TYPE_SIZE)
     ax.xaxis.label.set_fontsize(TYPE_SIZE)
-    return {"title": title, "html": str(picture(ax.figure))}
+    return titled_picture(title, ax.figure)

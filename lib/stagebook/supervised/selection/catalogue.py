@@ -16,7 +16,8 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 
-from stagebook.display.blocks import Html, Result, annotated, fold, grid, markup
+from stagebook.display.blocks import Html, Result, fold, grid, markup
+from stagebook.display.intervals import labelled_model
 from stagebook.display.words import listing, model_name
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.early_stopping import EarlyStopping
@@ -160,15 +161,11 @@ class CandidateList(Result):
 
     def evidence(self) -> list[str]:
         lines = [
-            [_labelled(label), _code(" ".join(repr(estimator).split()))] for label, estimator in self.candidates.items()
+            [labelled_model(label), _code(" ".join(repr(estimator).split()))]
+            for label, estimator in self.candidates.items()
         ]
         listed = grid([tr("Candidate"), tr("Estimator")], lines)
         return [fold(tr("The candidates, as scikit-learn estimators"), listed, is_code=True)]
-
-
-def _labelled(label: str) -> str:
-    """A cell's code needs the label itself, whatever pages call it."""
-    return label if model_name(label) == label else annotated(model_name(label), _code(label))
 
 
 def _code(text: str) -> Html:

@@ -40,9 +40,7 @@ class FirstRound(Result):
 
     def evidence(self) -> list[str]:
         metric, ranked = self.board.metric, self.board.scores
-        lines = {
-            name: {metric: scores[metric]} for name, scores in zip(model_names(ranked), ranked.values(), strict=True)
-        }
+        lines = {name: {metric: ranked[label][metric]} for label, name in model_names(ranked).items()}
         return [fold(tr("The first round's scores"), contenders_table(lines, tr("Candidate")))]
 
 

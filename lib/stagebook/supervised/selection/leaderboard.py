@@ -14,7 +14,7 @@ from stagebook.display.figures import canvas
 from stagebook.display.intervals import chart_size, contenders_table, draw_intervals
 from stagebook.display.measures import measure
 from stagebook.display.panels import aside
-from stagebook.display.words import listing, model_name, percent, quoted
+from stagebook.display.words import listing, model_name, percent, quoted_model
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.early_stopping import with_stops
@@ -147,9 +147,7 @@ class Leaderboard(Result):
     @property
     def checks(self) -> list[Check]:
         failed = [
-            Finding(
-                "failed_candidate", (), sentences(tr("{name} has no score.", name=quoted(model_name(label))), cause)
-            )
+            Finding("failed_candidate", (), sentences(tr("{name} has no score.", name=quoted_model(label)), cause))
             for label, cause in self.trials.failures.items()
         ]
         return [self._signal.check, Check("failed_candidate", tuple(failed))]
@@ -167,8 +165,8 @@ class Leaderboard(Result):
         case, rival = self._case()
         best = self.losses.index[0]
         fields = {
-            "name": quoted(model_name(self.chosen)),
-            "rival": quoted(model_name(rival)),
+            "name": quoted_model(self.chosen),
+            "rival": quoted_model(rival),
             "score": measure(self.metric).inline,
         }
         if case in ("within_margin", "within_tolerance"):
@@ -192,9 +190,9 @@ class Leaderboard(Result):
         return ("earned", simpler[0]) if simpler else ("best", others[0])
 
     def evidence(self) -> list[str]:
-        lines = {self._label(label): scores for label, scores in self.scores.items()}
+        lines = {self._label(label, name): self.scores[label] for label, name in model_names(self.scores).items()}
         failed = [
-            sentences(tr("{name} failed.", name=quoted(model_name(label))), cause)
+            sentences(tr("{name} failed.", name=quoted_model(label)), cause)
             for label, cause in self.trials.failures.items()
         ]
         return [contenders_table(lines, tr("Candidate and family")), self._note(), self._blend_in_words(), *failed]
@@ -217,7 +215,7 @@ class Leaderboard(Result):
             chart_size(len(shown)),
         )
         colours = {self.chosen: theme.CONTRAST, BASELINE: theme.BASELINE}
-        named = dict(zip(model_names(shown), shown.values(), strict=True))
+        named = {name: shown[label] for label, name in model_names(shown).items()}
         draw_intervals(ax, named, [colours.get(label, theme.ACCENT) for label in shown])
         if kind.higher_is_better:
             ax.set_xlabel(tr("Validation {score} (higher is better)", score=kind.inline))
@@ -247,27 +245,24 @@ class Leaderboard(Result):
             high=percent(share.high, 1),
         )
 
-    def _label(self, label: str) -> str:
+    def _label(self, label: str, name: str) -> str:
         """With its family in small type."""
-        name = dict(zip(self.scores, model_names(self.scores), strict=True))[label]
         if label == BASELINE:
             return name
         marked = Html(f"<strong>{markup(name)}</strong> ✓") if label == self.chosen else name
         return annotated(marked, trc("family of models", family(self.trials.candidates[label])))
 
 
-def model_names(labels: Iterable[str]) -> list[str]:
+def model_names(labels: Iterable[str]) -> dict[str, str]:
     """As pages show them, unless a label of the user's would then read like a stock one."""
-    given = list(labels)
-    shown = [model_name(label) for label in given]
-    return [label if shown.count(name) > 1 else name for label, name in zip(given, shown, strict=True)]
+    shown = {label: model_name(label) for label in labels}
+    return {label: label if list(shown.values()).count(name) > 1 else name for label, name in shown.items()}
 
 
 def rank_candidates(trials: Trials, criterion: Criterion, *, tolerance: float | None = None) -> Leaderboard:
     if not set(trials.outcomes) - {BASELINE}:
         causes = (
-            tr("{name}: {cause}", name=quoted(model_name(label)), cause=cause)
-            for label, cause in trials.failures.items()
+            tr("{name}: {cause}", name=quoted_model(label), cause=cause) for label, cause in trials.failures.items()
         )
         raise InputError(sentences(tr("Every candidate failed."), *causes))
     outcomes = {label: criterion.view(outcome) for label, outcome in trials.outcomes.items()}

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from stagebook.display.measures import measure
-from stagebook.display.words import model_name, percent, quoted
+from stagebook.display.words import percent, quoted_model
 from stagebook.findings import Check, Finding
 from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN
@@ -125,12 +125,12 @@ class Signal:
         kind, sizes = measure(lead.metric), vars(lead.gain) | {"matters": lead.matters}
         if lead.metric == "roc_auc":
             figures = {key: kind.write(0.5 + size) for key, size in sizes.items()}
-            return tr(SENTENCES_OF_RANKING[self._case(lead.gain)], name=quoted(model_name(label)), **figures)
+            return tr(SENTENCES_OF_RANKING[self._case(lead.gain)], name=quoted_model(label), **figures)
         if not lead.matters:
             figures = {key: kind.write(size) for key, size in sizes.items()}
         else:  # as shares of the baseline's loss
             figures = {key: percent(min(LEAST_GAIN * size / lead.matters, 1), 1) for key, size in sizes.items()}
-        return tr(SENTENCES[self._case(lead.gain)], name=quoted(model_name(label)), score=kind.inline, **figures)
+        return tr(SENTENCES[self._case(lead.gain)], name=quoted_model(label), score=kind.inline, **figures)
 
     def _case(self, gain: Score) -> str:
         if self.is_ruled_out:

@@ -13,7 +13,7 @@ from stagebook.display.blocks import Result
 from stagebook.display.figures import gallery, panel
 from stagebook.display.labels import wrapped
 from stagebook.display.measures import measure
-from stagebook.display.words import count, listing, model_name, quoted
+from stagebook.display.words import count, listing, model_name, quoted, quoted_model
 from stagebook.language import sentences, tr
 from stagebook.scoring.metrics import usual_metric
 from stagebook.scoring.scorers import OwnScorer
@@ -86,7 +86,7 @@ def chosen_settings(trials: Trials) -> list[str]:
         said.append(
             tr(
                 "The search in {model} chose {settings} in {times} of {folds}.",
-                model=quoted(model_name(label)),
+                model=quoted_model(label),
                 settings=settings,
                 times=times,
                 folds=count(len(folds), "fold"),
