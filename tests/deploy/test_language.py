@@ -47,4 +47,5 @@ def test_a_refusal_in_chinese_still_points_at_its_field(regressor):
         client = TestClient(make_app(regressor), base_url="http://localhost")
         fault = client.post("/predict", json=[{"income": "lots", "age": 4, "plan": "plus"}]).json()["detail"][0]
         assert "每个请求" in client.get("/openapi.json").json()["info"]["description"]
+        assert re.search("[一-鿿]", client.get("/health", headers={"Host": "shop.example"}).json()["detail"][0]["msg"])
     assert fault["loc"][-1] == "income" and re.search("[一-鿿]", fault["msg"])

@@ -21,7 +21,7 @@ from stagebook.deploy.reasons import MOST_EXPLAINED
 from stagebook.deploy.tally import Tally
 from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
-from stagebook.language import N_, sentences, tr, use_language
+from stagebook.language import sentences, tr, use_language
 from stagebook.table import Table
 
 MOST_BYTES = 10_000_000
@@ -184,7 +184,7 @@ async def _body(request: Request) -> bytes:
             if len(body) > MOST_BYTES:
                 raise Refusal.of(sentences(tr("This request is too large."), _limits()), status=413)
     except ClientDisconnect:
-        raise Refusal.of(N_("The request was cut short."), status=400) from None
+        raise Refusal.of(tr("The request was cut short."), status=400) from None
     return bytes(body)
 
 
@@ -193,7 +193,7 @@ async def _check_host(request: Request) -> None:
     with suppress(ValueError):
         if name == "localhost" or ipaddress.ip_address(name).is_loopback:
             return
-    message = N_("This server answers only as localhost. A proxy in front of it must send that as the Host.")
+    message = tr("This server answers only as localhost. A proxy in front of it must send that as the Host.")
     raise Refusal([{"loc": ["header", "host"], "msg": message}], 400)
 
 

@@ -1,9 +1,8 @@
 """Why a result cannot be read, and what to run to get it."""
 
-from difflib import get_close_matches
 from pathlib import Path
 
-from stagebook.errors import InputError
+from stagebook.errors import InputError, nearest
 from stagebook.files import file_digest, read_json
 from stagebook.language import sentences, tr
 from stagebook.params.layers import files_behind
@@ -74,10 +73,10 @@ class Refusals:
         if name == SUMMARY:
             return InputError(tr('"summary" is made when `invoke report` has run all the stages.'))
         if (maker := self._maker(name)) is None:
-            close = get_close_matches(name.casefold(), present, n=1)
+            close = nearest(name, present)
             said = [
                 tr('There is no result "{name}".', name=name),
-                tr('Did you mean "{name}"?', name=close[0]) if close else "",
+                tr('Did you mean "{name}"?', name=close) if close else "",
                 tr("There are: {names}.", names=", ".join(present)) if present else "",
                 tr('To hand it on, an earlier stage must call study.write("{name}", ...).', name=name),
             ]
