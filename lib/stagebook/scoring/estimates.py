@@ -1,8 +1,9 @@
 """A score together with each row's influence on it, and the arithmetic that keeps both right."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import wraps
 
 import numpy as np
 
@@ -18,10 +19,13 @@ class Estimate:
 
     def through(self, value: float, slope: float) -> "Estimate":
         """A smooth function of this estimate, given its value and its slope here."""
-        return Estimate(value, self.influence * slope, self.evidence)
+        return replace(self, value=value, influence=self.influence * slope)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.influence - other.influence, self.evidence | other.evidence)
+
+
+Area = Callable[[np.ndarray, np.ndarray, np.ndarray], Estimate]
 
 
 def undefined(rows: int) -> Estimate:
@@ -46,12 +50,16 @@ def weighted_ratio(above: np.ndarray, below: np.ndarray, weights: np.ndarray) ->
     own, value = 1.0 * weights[found.evidence], found.value
     if not len(own) or np.ptp(own) == 0:
         return found
-    kish = own.sum() ** 2 / (own @ own)
+    kish = _kish(own)
     if not 0 < value < 1 or np.ptp(below[found.evidence] * 1.0) == 0:
         return replace(found, worth=kish)
     # In an F score the rows count unequally even without weights, which gives it another variance than a plain share's.
     variance = (weights @ (above - value * below) ** 2) * own.sum() / (weights @ below) ** 2
     return replace(found, worth=kish * value * (1 - value) / variance)
+
+
+def _kish(weights: np.ndarray) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def mean(values: np.ndarray, weights: np.ndarray) -> Estimate:
@@ -67,9 +75,28 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
         float(np.mean([estimate.value for estimate in known])),
         sum(estimate.influence for estimate in known) / len(known),  # type: ignore[arg-type]
         np.logical_or.reduce([estimate.evidence for estimate in known]),
+        sum(estimate.worth for estimate in known),
     )
 
 
+def _within_kish(area: Area) -> Area:
+    """As in `weighted_ratio`, uneven weights take from an area's worth whatever the sample shows."""
+
+    @wraps(area)
+    def capped(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
+        found = area(positive, scores, weights)
+        own = 1.0 * weights[found.evidence & (weights > 0)]
+        if not len(own) or np.ptp(own) == 0:
+            return found
+        even = area(positive, scores, 1.0 * (weights > 0))
+        variance = even.influence @ even.influence
+        rows = found.value * (1 - found.value) / variance if variance > 1e-20 and 0 < found.value < 1 else len(own)
+        return replace(found, worth=rows * _kish(own) / len(own))
+
+    return capped
+
+
+@_within_kish
 def roc_auc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
     """The chance that a positive row outranks a negative one, with DeLong's influences."""
     rank, positives, negatives = _by_score(positive, scores, weights)
@@ -96,6 +123,7 @@ def best_balanced_accuracy(positive: np.ndarray, scores: np.ndarray, weights: np
     return Estimate(found.value, found.influence, positive if positive.mean() <= 0.5 else ~positive)
 
 
+@_within_kish
 def average_precision(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Estimate:
     """The precision at each positive row's score, averaged over those rows."""
     rank, positives, negatives = _by_score(positive, scores, weights)

@@ -78,7 +78,7 @@ def share_score(estimate: Estimate, units: np.ndarray) -> Score:
 
 def area_score(estimate: Estimate, units: np.ndarray) -> Score:
     """An area under a curve rests on the rarer class, whose few rows make the variance itself uncertain."""
-    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True)
+    return bounded(estimate.value, estimate.influence, units, estimate.evidence, estimated=True, most=estimate.worth)
 
 
 def gini_score(estimate: Estimate, units: np.ndarray) -> Score:
