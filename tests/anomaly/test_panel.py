@@ -37,6 +37,22 @@ def test_extremes_and_impossible_combinations_are_found_whatever_cleaning_says(p
     assert 2 < panel.scores(row(**odd))[0] < 100
 
 
+@pytest.mark.parametrize("slip", [1.5, 15.0, 0.0, -3.0])
+def test_a_value_many_times_too_small_outranks_every_sound_one_of_a_mildly_skewed_column(slip):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"price": rng.lognormal(7, 0.35, 1000).round(2), "other": rng.normal(size=1000)})
+    rows.loc[0] = slip, 0.0
+    assert fitted(rows, notebook_candidates("anomaly")).scores(rows).argmax() == 0
+
+
+def test_a_rare_count_of_zero_lies_next_to_one():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"items": rng.poisson(4.6, 1000) * 1.0, "other": rng.normal(size=1000)})
+    encoding = fitted(rows).encoding_
+    zero, one, two = encoding.points(np.array([[0.0, 0], [1, 0], [2, 0]]))[:, 0]
+    assert two - one < one - zero < 1.5 * (two - one)
+
+
 def test_a_gap_is_filled_from_the_rest_of_the_row_and_is_not_odd(panel):
     assert panel.scores(row(price=np.nan))[0] < 1
 
@@ -107,5 +123,6 @@ def test_one_huge_exception_does_not_hide_a_small_one():
 
 
 def test_a_fine_scale_is_not_taken_for_noise():
+    plain = ROWS.assign(distance=ROWS["distance"] - 1000)
     shifted = ROWS.assign(distance=ROWS["distance"] + 1e12, weight=ROWS["weight"] * 1e-15)
-    np.testing.assert_allclose(fitted(ROWS).scores(ROWS), fitted(shifted).scores(shifted), atol=1e-2)
+    np.testing.assert_allclose(fitted(plain).scores(plain), fitted(shifted).scores(shifted), atol=1e-2)

@@ -32,6 +32,10 @@ TAIL_SKEW = 2
 """A tail is long if the top decile lies this many times further from the median than the bottom one: a judgement."""
 TAIL_RATIO = 3
 """And if it is this many times the bottom one. Over a narrower range, a logarithm is nearly straight."""
+LOW_END = 0.02
+"""Below this quantile of a positive column, a value is judged by its ratio to it: as many as its scale leaves out."""
+SMALLEST_RATIO = 1e-3
+"""Keeps a zero at a finite distance. A judgement: a slip of unit is seldom more than a thousandfold."""
 DAYS_AHEAD = 3653
 """New rows come later than the known ones, so a date is no odder for lying up to ten years after them."""
 LABEL_WEIGHT = 0.7
@@ -47,9 +51,10 @@ EXCEPTION_DEVIATIONS = 6.0
 class PointEncoder:
     """A point has one feature per attribute, followed by a one-hot feature for each common level of each label.
 
-    A number is standardised, on a logarithmic scale if it has a long tail. A missing one is imputed from the row's
-    other numbers, so it is not odd in itself. A label's own feature is its rarity, in the standard deviations at
-    which a number would be as rare.
+    A number is standardised, on a logarithmic scale if it has a long tail. So is the low end of any positive one,
+    where a value can be a hundred times too small yet lie near. A missing one is imputed from the row's other
+    numbers, so it is not odd in itself. A label's own feature is its rarity, in the standard deviations at which a
+    number would be as rare.
 
     `usual_` has the value of each almost constant number, and NaN for the others. `constant_` marks the attributes
     that never varied. Neither covers the parts of a date, because new rows come later.
@@ -57,6 +62,7 @@ class PointEncoder:
 
     usual_: np.ndarray | None = None  # for the files that were saved without these
     constant_: np.ndarray | None = None
+    low_ends_: np.ndarray | None = None
 
     def fit(self, values: AttributeValues) -> Self:
         numbers = sample(values.numbers, max(SAMPLE_ROWS, MOST_CELLS // max(values.numbers.shape[1], 1)))
@@ -66,6 +72,7 @@ class PointEncoder:
         days = np.array([attribute.part == "day" for attribute in values.attributes[: numbers.shape[1]]], bool)
         self.latest_ = np.where(days, np.nan_to_num(quantiles(numbers, [0.99])[0], nan=np.inf), np.inf)
         self.units_ = np.where(days, 0.0, _log_units(numbers))
+        self.low_ends_ = np.where(plain[: numbers.shape[1]], _low_ends(numbers), np.nan)
         self.centre_, self.spread_ = centre_and_spread(self._straightened(numbers))
         known = np.nan_to_num(np.clip(self._scaled(numbers), -FACTOR_CLIP, FACTOR_CLIP))
         self.factors_ = _factors(sample(known, SAMPLE_ROWS))
@@ -153,6 +160,9 @@ class PointEncoder:
 
     def _straightened(self, numbers: np.ndarray) -> np.ndarray:
         straight = np.where(numbers > self.latest_, np.maximum(self.latest_, numbers - DAYS_AHEAD), numbers)
+        if self.low_ends_ is not None:
+            rows, columns = np.nonzero(straight < self.low_ends_[0])
+            straight[rows, columns] = _by_ratio(straight[rows, columns], *self.low_ends_[:, columns])
         logged = self.units_ > 0
         straight[:, logged] = np.arcsinh(straight[:, logged] / self.units_[logged])
         return straight
@@ -195,6 +205,19 @@ def _log_units(numbers: np.ndarray) -> np.ndarray:
     low, middle, high = quantiles(numbers, [0.1, 0.5, 0.9])
     is_skewed = high - middle > TAIL_SKEW * (middle - low)
     return np.where((low > 0) & is_skewed & (high > TAIL_RATIO * low), low, 0.0)
+
+
+def _low_ends(numbers: np.ndarray) -> np.ndarray:
+    """Two rows: each positive column's low end, and the step between its values, since a count of 0 is next to 1."""
+    low = quantiles(numbers, [LOW_END])[0]
+    gaps = np.diff(np.sort(numbers, axis=0), axis=0)
+    step = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
+    return np.where(low > 0, [low, np.clip(step, SMALLEST_RATIO * low, np.abs(low))], np.nan)
+
+
+def _by_ratio(values: np.ndarray, low: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Carries the scale on below `low` in logarithms, with no kink. Below zero it is straight again."""
+    return low + (low + step) * np.log((np.maximum(values, 0) + step) / (low + step)) + np.minimum(values, 0)
 
 
 def _factors(scaled: np.ndarray) -> np.ndarray:
