@@ -34,6 +34,7 @@ def test_numbers_get_the_digits_that_tell_them_apart():
     assert "0.831<" in table(pd.DataFrame({"score": [0.8312, 0.8313, 0.5]}))
     with speaking("zh"):
         assert numbers([123_456, 123_470]) == ["12.346万", "12.347万"]
+        assert numbers([8_500, 152_000]) == ["0.85万", "15.2万"]
         assert numbers([950, 99_760, 104_100]) == ["950", "9.976万", "10.41万"]
 
 

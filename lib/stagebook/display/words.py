@@ -27,7 +27,7 @@ def number(value: float | None, digits: int = 3, *, largest: float = 0, is_year:
     """Round to `digits` significant digits, but never round away a whole part: 0.0123, 12.3, 12,345.
 
     A language that counts in myriads gives a large one at least a digit more: 12.35万, 1.235亿.
-    It goes by the `largest` beside it, so that 9.976万 and 10.41万 can be compared, and so can 8.02e+11
+    It goes by the `largest` beside it, so that 0.85万 and 10.41万 can be compared, and so can 8.02e+11
     and 1.76e+13. A figure on the scale of a column that `are_years` has no thousands mark: 1971.4.
     """
     if value is None or not math.isfinite(value):
@@ -39,7 +39,8 @@ def number(value: float | None, digits: int = 3, *, largest: float = 0, is_year:
     size = max(abs(value), largest) if abs(value) >= FEWEST_MYRIADS else abs(value)
     if size < 1e-5 or (size >= 1e13 and (size >= 1e16 or not counts_in_myriads())):
         return f"{value:.{digits - 1}e}"
-    if abs(value) >= 1e4 and max(abs(value), largest) >= FEWEST_MYRIADS and counts_in_myriads():
+    beside = max(abs(value), largest)
+    if beside >= FEWEST_MYRIADS and abs(value) >= min(1e4, beside / 100) and counts_in_myriads():
         return _in_myriads(value, digits + 1)
     if value == int(value):
         return f"{int(value):,}"
@@ -64,7 +65,7 @@ def counts_in_myriads() -> bool:
 
 def _in_myriads(value: float, digits: int) -> str:
     units = myriads()
-    unit = next(size for size in units if abs(float(f"{value:.{digits}g}")) >= size)
+    unit = next((size for size in units if abs(float(f"{value:.{digits}g}")) >= size), min(units))
     written = f"{value / unit:.{max(0, digits - 1 - math.floor(math.log10(abs(value) / unit)))}f}"
     return units[unit].format(n=written.rstrip("0").rstrip(".") if "." in written else written)
 

@@ -22,6 +22,8 @@ from stagebook.study import watching
 
 RETURNED_BY_PLOTS = (Axes, FacetGrid, PairGrid, JointGrid, ClusterGrid)
 """The figure shows, so the object that a plotting call returns need not."""
+SCIENTIFIC_FROM = 1e6
+"""Above this, pandas may write a whole column with exponents."""
 
 
 def prepare_kernel() -> None:
@@ -40,10 +42,26 @@ def prepare_kernel() -> None:
         formatters = shell.display_formatter.formatters
         formatters["image/png"].pop(Figure, None)
         formatters["text/html"].for_type(Figure, lambda figure: str(picture(figure)))
+        for kind in (pd.DataFrame, pd.Series):
+            formatters["text/plain"].for_type(kind, lambda table, out, _: out.text(_in_digits(table, "__repr__")))
+        formatters["text/html"].for_type(pd.DataFrame, lambda table: _in_digits(table, "_repr_html_"))
         for drawn in RETURNED_BY_PLOTS:
             shell.display_formatter.ipython_display_formatter.for_type(drawn, lambda _: None)
         display({"text/html": notebook_styles()}, raw=True)  # each time, as running a cell again clears its outputs
     use_theme()
+
+
+def _in_digits(table: pd.DataFrame | pd.Series, method: str) -> str:
+    """As pandas shows the table, but with 167140600.25 for its 1.671406e+08, unless the user has chosen a format."""
+    floats = pd.DataFrame(table).select_dtypes("floating")
+    if pd.get_option("display.float_format") or not floats.abs().gt(SCIENTIFIC_FROM).any(axis=None):
+        return getattr(table, method)()
+    with pd.option_context("display.float_format", _digits):
+        return getattr(table, method)()
+
+
+def _digits(value: float) -> str:
+    return f"{value:.2f}" if 1000 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
 def honour_semicolons() -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betaincinv, xlogy
 
 from stagebook.errors import InputError, suggest
-from stagebook.language import tr
+from stagebook.language import sentences, tr
 from stagebook.trees.base import Branch, ClassTree, smoothed
 from stagebook.trees.questions import MOST_LEVELS
 
@@ -64,10 +64,8 @@ class MultiwayTree(ClassTree):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if self.criterion not in CRITERIA:
-            raise InputError(
-                tr('A multiway tree has no criterion "{criterion}".', criterion=self.criterion)
-                + suggest(self.criterion, CRITERIA)
-            )
+            said = tr('A multiway tree has no criterion "{criterion}".', criterion=self.criterion)
+            raise InputError(sentences(said, suggest(self.criterion, CRITERIA).strip()))
         values, labels, weights = self._take_rows(X, y, sample_weight)
         grower = _Grower(self, values, self._codes(labels), weights)
         nodes = grower.grow()

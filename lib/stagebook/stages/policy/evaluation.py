@@ -90,10 +90,8 @@ class PolicyEvaluation(Result):
     def choose(self, policy: str) -> Self:
         """The same evaluation, with this policy advised whatever the sealed rows say."""
         if policy not in self._tested:
-            raise InputError(
-                tr('"{policy}" is not among the policies that were tested.', policy=policy)
-                + suggest(policy, self._tested)
-            )
+            said = tr('"{policy}" is not among the policies that were tested.', policy=policy)
+            raise InputError(sentences(said, suggest(policy, self._tested).strip()))
         return replace(self, _advice=replace(self._advice, chosen=policy))
 
     def to_frame(self) -> pd.DataFrame:
@@ -110,10 +108,8 @@ class PolicyEvaluation(Result):
             )
             if (wanted := pd.Index(actions.labels).get_indexer(labels)).min() < 0:
                 unknown = labels[wanted < 0].iloc[0]
-                raise InputError(
-                    tr('The policy gives "{unknown}", which is no action.', unknown=unknown)
-                    + suggest(unknown, actions.labels)
-                )
+                said = tr('The policy gives "{unknown}", which is no action.', unknown=unknown)
+                raise InputError(sentences(said, suggest(unknown, actions.labels).strip()))
             return wanted
 
         def decide(X: pd.DataFrame) -> np.ndarray:

@@ -72,9 +72,8 @@ class ChosenModel(Result):
     def choose(self, label: str) -> Self:
         """The same comparison, with this candidate chosen whatever the scores say."""
         if label not in (scored := list(self._board.losses.index)):
-            raise InputError(
-                tr('"{label}" is not among the candidates that have a score.', label=label) + suggest(label, scored)
-            )
+            said = tr('"{label}" is not among the candidates that have a score.', label=label)
+            raise InputError(sentences(said, suggest(label, scored).strip()))
         return replace(self, _board=replace(self._board, insisted=label))
 
     def to_frame(self) -> pd.DataFrame:
