@@ -94,7 +94,8 @@ def test_the_flags_in_pure_noise_are_no_discovery():
     panel = Panel(preparation_for(rows), quick_detectors()).fit(rows[:200])
     flagger, test = Flagger(panel, QUOTA.cut(panel.known_scores_)), rows[200:]
     answers, detectors = flagger.answer(test), score_detectors(panel, test, rows[:200], UNITS, None, QUOTA)
-    apart = test.index[standing_out(panel, panel.detector_scores(panel.cells(test)))]
+    cells = panel.cells(test)
+    apart = test.index[standing_out(panel, cells, panel.detector_scores(cells))]
     board = anomaly_scorecard(detectors, answers["prediction"], UNITS, {})
     flags = explain_flags(flagger, test, answers["score"], apart)
     facts = summarise_anomalies(board, detectors.leads, flags)

@@ -95,6 +95,6 @@ def test_in_chinese_the_list_words_a_weekday_and_a_usual_range_is_in_myriads():
     rows.loc[3, "金额"], rows.loc[50, "日期"] = 123_456_789, pd.Timestamp("2025-03-16")
     with speaking("zh"):
         listed = flags_of(rows, 2).to_frame()
-    assert listed.loc[3, "value_1"] == "123,456,789" and listed.loc[3, "usual_1"].count("万") == 2
+    assert listed.loc[3, "value_1"] == "123456789" and listed.loc[3, "usual_1"].count("万") == 2
     assert listed.loc[50, ["column_1", "value_1"]].tolist() == ["日期（星期）", "星期日"]
     assert listed["stands_out"].isna().all()

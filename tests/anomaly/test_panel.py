@@ -6,6 +6,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 
 from stagebook.anomaly.predictor import Flagger
+from stagebook.anomaly.standout import standing_out
 from stagebook.clean import Mender, Outliers
 from stagebook.errors import InputError
 from stagebook.estimators.detectors.panel import Panel
@@ -43,6 +44,18 @@ def test_a_value_many_times_too_small_outranks_every_sound_one_of_a_mildly_skewe
     rows = pd.DataFrame({"price": rng.lognormal(7, 0.35, 1000).round(2), "other": rng.normal(size=1000)})
     rows.loc[0] = slip, 0.0
     assert fitted(rows, notebook_candidates("anomaly")).scores(rows).argmax() == 0
+
+
+def test_slips_of_unit_in_several_amounts_come_first_and_stand_out_but_short_waits_do_not():
+    rng = np.random.default_rng(1)
+    rows = frame(np.column_stack([rng.lognormal(13, [1, 0.45, 0.2], (2000, 3)), rng.exponential(100, 2000)]).round(2))
+    for at in range(9):
+        rows.iloc[at, at % 3] = rows.iloc[:, at % 3].median() / (1000 + 100 * at)
+    panel = fitted(rows, notebook_candidates("anomaly"))
+    cells = panel.cells(rows)
+    scores = panel.detector_scores(cells)
+    assert set(np.argsort(-panel.overall(scores))[:9]) == set(range(9))
+    assert np.flatnonzero(standing_out(panel, cells, scores)).tolist() == list(range(9))
 
 
 def test_a_rare_count_of_zero_lies_next_to_one():

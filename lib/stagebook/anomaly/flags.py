@@ -12,7 +12,7 @@ from stagebook.clean.imputer import MISSING
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import sample
 from stagebook.display import theme
-from stagebook.display.aliases import aliases_in_use
+from stagebook.display.aliases import aliases_in_use, as_text
 from stagebook.display.blocks import Html, Result, fold, markup, ranged, table
 from stagebook.display.figures import canvas
 from stagebook.display.labels import shorten, wrapped
@@ -54,6 +54,8 @@ class Reason(NamedTuple):
     value: str
     side: str
     usual: str
+    unrounded: str = ""
+    """A number as the table has it, by which it can be looked up."""
 
     def sentence(self, with_value: bool = True) -> str:
         title, column = shorten(shown_feature(self.attribute.title), MOST_QUOTED), self.attribute.column
@@ -93,7 +95,7 @@ class Flags(Result):
         for found in self.reasons.values():
             line: list[str] = []
             for reason in found:
-                texts = reason.value.strip("“”"), reason.usual.strip("“”")
+                texts = reason.unrounded or reason.value.strip("“”"), reason.usual.strip("“”")
                 line += [made_name(reason.attribute.title), *(worded(one) if one == MISSING else one for one in texts)]
             lines.append(line + [""] * (len(fields) - len(line)))
         rows = pd.Index(list(self.reasons), dtype=int, name="row")
@@ -204,4 +206,4 @@ def _about_number(attribute: Attribute, line: Any, ordinary: np.ndarray) -> Reas
         usual = low
     if attribute.part in ("day", "hour"):
         return Reason(attribute, value, "late" if too_high else "early", usual)
-    return Reason(attribute, value, "high" if too_high else "low", usual)
+    return Reason(attribute, value, "high" if too_high else "low", usual, as_text(line.value))

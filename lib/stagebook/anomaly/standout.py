@@ -5,9 +5,11 @@ for every i (Rényi's representation). So the gaps further down say how wide one
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
+from stagebook.compute.rows import in_portions
 from stagebook.estimators.detectors.methods import LargestValue, NeighbourDistance, Reconstruction, RobustCovariance
 from stagebook.estimators.detectors.panel import Panel
 
@@ -15,6 +17,10 @@ YARDSTICKS = (NeighbourDistance, RobustCovariance, Reconstruction, LargestValue)
 """The detectors whose distances were measured to leave no such gap in tables of noise."""
 LEVEL = 0.02
 """For all the yardsticks together. benchmarks/situations/unsupervised.py measures the false claims that it gives."""
+COLUMNS_LEVEL = 0.01
+"""For all the single columns together."""
+FAR_OUT = 6
+"""In standard deviations, for a value beyond a gap in its own column. A judgement."""
 LARGEST_GROUP = 0.05
 """A judgement: more of the rows are a second population, and no anomalies."""
 REFERENCE_GAPS = 30
@@ -22,12 +28,23 @@ REFERENCE_GAPS = 30
 FEWEST_REFERENCE_GAPS = 10
 
 
-def standing_out(panel: Panel, detector_scores: np.ndarray) -> np.ndarray | None:
-    """Marks the rows beyond a gap in any detector's distances. None if no detector's allow a judgement."""
+def standing_out(panel: Panel, cells: np.ndarray, detector_scores: np.ndarray) -> np.ndarray | None:
+    """Marks the rows beyond a gap in any detector's distances or in one column. None if no detector can tell."""
     usable = [isinstance(detector, YARDSTICKS) for detector in panel.detectors.values()]
     found = [beyond_gap(distances, LEVEL / sum(usable)) for distances in detector_scores.T[usable]]
     judged = [marks for marks in found if marks is not None]
-    return np.any(judged, axis=0) if judged else None
+    if not judged:
+        return None
+    encoding = panel.encoding_
+    deviations = in_portions(lambda some: encoding.deviations(encoding.points(some)), cells, encoding.width)
+    return np.any([*judged, *_apart_in_columns(deviations[:, : encoding.n_numbers])], axis=0)
+
+
+def _apart_in_columns(deviations: np.ndarray) -> Iterator[np.ndarray]:
+    """Slips of several sizes in several columns fill each other's gaps, though each column has a plain one."""
+    for column in deviations.T:
+        if column.max() > FAR_OUT and (marks := beyond_gap(column, COLUMNS_LEVEL / deviations.shape[1])) is not None:
+            yield marks & (column > FAR_OUT)
 
 
 def beyond_gap(distances: np.ndarray, level: float) -> np.ndarray | None:

@@ -313,9 +313,11 @@ def evaluate_anomalies(study: Study, recipe: Panel, X: pd.DataFrame, X_test: pd.
     everything, learned_from = rows.everything(), rows.to_learn_from()
     final = fit(recipe, *learned_from)
     extraction = fit(recipe.preparation, *learned_from) if extracts(recipe.preparation) else None
-    by_detector = final.detector_scores(final.cells(everything))
+    cells = final.cells(everything)
+    by_detector = final.detector_scores(cells)
     scores = pd.Series(final.overall(by_detector), everything.index)
-    marks = standing_out(final, by_detector[everything.index.get_indexer(described)])
+    at = everything.index.get_indexer(described)
+    marks = standing_out(final, cells[at], by_detector[at])
     apart = None if marks is None else described[marks]
     flagger = Flagger(final, quota.cut(scores[described].to_numpy()), extraction)
     return AnomalyEvaluation(

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 from sklearn.utils.extmath import randomized_svd
 
 from stagebook.clean.step import quantiles
@@ -28,7 +29,7 @@ FACTOR_CLIP = 4
 """In standard deviations. A judgement: one wild number should not make the row's imputed ones wild too."""
 FACTOR_RIDGE = 0.02
 """Keeps that system solvable when few numbers are known. A judgement: more pulls imputed values to the mean."""
-TAIL_SKEW = 2
+TAIL_SKEW = 1.5
 """A tail is long if the top decile lies this many times further from the median than the bottom one: a judgement."""
 TAIL_RATIO = 3
 """And if it is this many times the bottom one. Over a narrower range, a logarithm is nearly straight."""
@@ -72,8 +73,8 @@ class PointEncoder:
         days = np.array([attribute.part == "day" for attribute in values.attributes[: numbers.shape[1]]], bool)
         self.latest_ = np.where(days, np.nan_to_num(quantiles(numbers, [0.99])[0], nan=np.inf), np.inf)
         self.units_ = np.where(days, 0.0, _log_units(numbers))
-        self.low_ends_ = np.where(plain[: numbers.shape[1]], _low_ends(numbers), np.nan)
         self.centre_, self.spread_ = centre_and_spread(self._straightened(numbers))
+        self.low_ends_ = np.where(plain[: numbers.shape[1]], self._low_ends(numbers), np.nan)
         known = np.nan_to_num(np.clip(self._scaled(numbers), -FACTOR_CLIP, FACTOR_CLIP))
         self.factors_ = _factors(sample(known, SAMPLE_ROWS))
         self.levels_, self.rarities_, self.marked_ = [], [], []
@@ -140,12 +141,33 @@ class PointEncoder:
 
     def _scaled(self, numbers: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
-            scaled = softened((self._straightened(numbers) - self.centre_) / self.spread_, KNEE)
+            scaled = self._standardised(numbers)
+            if self.low_ends_ is not None:
+                rows, columns = np.nonzero(numbers < self.low_ends_[0])
+                scaled[rows, columns] = _by_ratio(numbers[rows, columns], *self.low_ends_[:, columns])
+            scaled = softened(scaled, KNEE)
         # One huge exception would otherwise set a scale on which the smaller ones vanish.
         hidden = self._exceptions(numbers) & (np.abs(scaled) < EXCEPTION_DEVIATIONS)
         if hidden.any():
             scaled[hidden] = EXCEPTION_DEVIATIONS * np.sign((numbers - self.usual_)[hidden])
         return scaled
+
+    def _standardised(self, numbers: np.ndarray) -> np.ndarray:
+        return (self._straightened(numbers) - self.centre_) / self.spread_
+
+    def _low_ends(self, numbers: np.ndarray) -> np.ndarray:
+        """The arguments of `_by_ratio` for each positive column, and NaN for the others.
+
+        On a plain scale it carries on with no kink. On a logarithmic one it follows the column's own low tail, so that
+        the near-zero values which waiting times always have are not taken for slips.
+        """
+        low, tenth = quantiles(numbers, [LOW_END, 0.1])
+        low = np.where(low > 0, low, np.nan)
+        gaps = np.diff(np.sort(numbers, axis=0), axis=0)
+        step = np.clip(np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf), SMALLEST_RATIO * low, low)
+        tail = np.log((tenth + step) / (low + step)) / (norm.ppf(0.1) - norm.ppf(LOW_END))
+        slope = np.where(self.units_ > 0, 1 / np.maximum(tail, self.spread_ / 2), (low + step) / self.spread_)
+        return np.array([low, step, self._standardised(low[None])[0], slope])
 
     def _exceptions(self, numbers: np.ndarray) -> np.ndarray:
         """Marks the values that differ from their almost constant column's. A missing one does not."""
@@ -160,9 +182,6 @@ class PointEncoder:
 
     def _straightened(self, numbers: np.ndarray) -> np.ndarray:
         straight = np.where(numbers > self.latest_, np.maximum(self.latest_, numbers - DAYS_AHEAD), numbers)
-        if self.low_ends_ is not None:
-            rows, columns = np.nonzero(straight < self.low_ends_[0])
-            straight[rows, columns] = _by_ratio(straight[rows, columns], *self.low_ends_[:, columns])
         logged = self.units_ > 0
         straight[:, logged] = np.arcsinh(straight[:, logged] / self.units_[logged])
         return straight
@@ -207,17 +226,15 @@ def _log_units(numbers: np.ndarray) -> np.ndarray:
     return np.where((low > 0) & is_skewed & (high > TAIL_RATIO * low), low, 0.0)
 
 
-def _low_ends(numbers: np.ndarray) -> np.ndarray:
-    """Two rows: each positive column's low end, and the step between its values, since a count of 0 is next to 1."""
-    low = quantiles(numbers, [LOW_END])[0]
-    gaps = np.diff(np.sort(numbers, axis=0), axis=0)
-    step = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
-    return np.where(low > 0, [low, np.clip(step, SMALLEST_RATIO * low, np.abs(low))], np.nan)
+def _by_ratio(
+    values: np.ndarray, low: np.ndarray, step: np.ndarray, start: np.ndarray, slope: np.ndarray
+) -> np.ndarray:
+    """Standard deviations for values below `low`, which lies at `start`. Below zero, the scale is straight again.
 
-
-def _by_ratio(values: np.ndarray, low: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """Carries the scale on below `low` in logarithms, with no kink. Below zero it is straight again."""
-    return low + (low + step) * np.log((np.maximum(values, 0) + step) / (low + step)) + np.minimum(values, 0)
+    `step` lies between the column's closest values, so that a count of 0 is next to 1.
+    """
+    logarithms = np.log((np.maximum(values, 0) + step) / (low + step))
+    return start + slope * (logarithms + np.minimum(values, 0) / (low + step))
 
 
 def _factors(scaled: np.ndarray) -> np.ndarray:
