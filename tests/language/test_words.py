@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 from stagebook.compute.parallel import _elsewhere
 from stagebook.display.blocks import table
 from stagebook.display.labels import shorten, told_apart, width_of, wrapped
-from stagebook.display.words import count, names, number, numbers, span
+from stagebook.display.words import as_typed, count, names, number, numbers, span
 from stagebook.language import language, sentences, speaking, tr
 from stagebook.params.schema import Params
 
@@ -85,3 +85,9 @@ def test_labels_that_differ_never_read_the_same(labels, width):
     distinct = len({" ".join(label.split()) for label in labels})
     assert len(set(told_apart(labels, width))) == distinct
     assert all(width_of(shorten(label, width)) <= width for label in labels)
+
+
+def test_a_cost_keeps_the_digits_that_were_typed():
+    assert as_typed([0.5, 987_650]) == ["0.5", "987,650"]
+    with speaking("zh"):
+        assert as_typed([20_000, 987_650]) == ["2万", "98.765万"]

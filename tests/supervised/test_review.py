@@ -19,7 +19,7 @@ from stagebook.supervised.evaluation.classes import in_shown_order, named_class
 from stagebook.supervised.evaluation.errors import Confusion
 from stagebook.supervised.evaluation.group_rates import group_rates
 from stagebook.supervised.evaluation.picture import front_picture
-from stagebook.supervised.evaluation.segments import scores_by
+from stagebook.supervised.evaluation.segments import parts_in_order, parts_of, scores_by
 
 
 def two_classes(is_positive, chances, **levels):
@@ -155,7 +155,7 @@ def test_the_many_pairs_of_one_column_do_not_hide_a_gap_in_another():
         columns[name] = [f"{name} {at % levels + 1}" for at in range(860)]
     rates = group_rates(two_classes(truth, flagged), columns)
     (finding,) = rates.check.findings
-    assert "(false-positive rate) is 19.0% for “60” and 10.1% for “36”" in finding.message
+    assert "(false-positive rate) is 19.0% for “term = 60” and 10.1% for “term = 36”" in finding.message
     assert [group.name for group in rates.groups["agent"]] == [f"agent {n}" for n in range(1, 15)]
     assert "Bonferroni" in rates.to_dict()["group_cards"][-1]["note"] and "100 points" not in rates._repr_html_()
 
@@ -279,3 +279,18 @@ def test_rmse_is_not_below_the_mean_absolute_error_at_either_end():
         outcome = Outcome(labels(np.exp(2 * noise(25, seed))), np.zeros(25))
         rmse, mae = score(outcome, "rmse"), score(outcome, "mae")
         assert rmse.low >= mae.low and rmse.high >= mae.high
+
+
+def test_groups_are_named_by_their_own_digits():
+    tiers = pd.Series([0.5, 1.0, 2.5] * 20, name="tier")
+    assert parts_in_order(parts_of(tiers, tiers)) == ["0.5", "1", "2.5"]
+
+
+def test_a_gap_is_not_called_chance_only_because_two_intervals_overlap():
+    truth = np.tile([0, 1], 450)
+    right = np.concatenate([np.arange(450) < 315, np.arange(450) < 351])  # 70% and 78%: p = 0.006
+    columns = pd.DataFrame({"secured": np.repeat(["no", "yes"], 450)})
+    found = scores_by(two_classes(truth, np.where(right, truth, 1 - truth)), columns)
+    (_, lower), (_, higher) = found.lines.values()
+    assert lower["accuracy"].high > higher["accuracy"].low
+    assert "chance" not in found.sentence()

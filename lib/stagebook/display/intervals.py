@@ -7,15 +7,17 @@ from stagebook.display import theme
 from stagebook.display.blocks import Html, annotated, grid, markup, ranged
 from stagebook.display.labels import wrapped
 from stagebook.display.measures import Measure, measure
-from stagebook.display.words import UNDEFINED, model_name
+from stagebook.display.words import UNDEFINED, largest_of, model_name
 from stagebook.language import tr
 
 Written = Mapping[str, float | None]
 
 
-def with_range(kind: Measure, score: Written) -> Html:
-    """The value, and its interval in brackets and small type."""
-    return ranged(kind.write(score["value"]), "" if score["low"] == score["high"] else kind.write_range(score))
+def with_range(kind: Measure, score: Written, beside: Iterable[Written] = ()) -> Html:
+    """The value, and its interval in brackets and small type, in one unit with the scores `beside` it."""
+    largest = largest_of(one["value"] for one in (score, *beside))
+    interval = "" if score["low"] == score["high"] else kind.write_range(score, largest=largest)
+    return ranged(kind.write(score["value"], largest=largest), interval)
 
 
 def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Iterable[str]) -> Html:
@@ -25,17 +27,21 @@ def score_table(columns: Mapping[str, Mapping[str, Written | str]], names: Itera
         kind = measure(name)
         label = annotated(kind.title, kind.meaning)
         cells = [column.get(name, UNDEFINED) for column in columns.values()]
-        lines.append([label, *(cell if isinstance(cell, str) else with_range(kind, cell) for cell in cells)])
+        scores = [cell for cell in cells if not isinstance(cell, str)]
+        lines.append([label, *(cell if isinstance(cell, str) else with_range(kind, cell, scores) for cell in cells)])
     return grid([tr("Score"), *columns], lines)
 
 
 def contenders_table(lines: Mapping[str, Mapping[str, Any]], title: str) -> Html:
     """A line for each contender, such as a candidate or a class, and a column for each of its `Score`s."""
     names = list(dict.fromkeys(name for scores in lines.values() for name in scores))
-    cells = [
-        [label, *(with_range(measure(name), scores[name].to_dict()) if name in scores else UNDEFINED for name in names)]
-        for label, scores in lines.items()
-    ]
+    columns = {name: {label: own[name].to_dict() for label, own in lines.items() if name in own} for name in names}
+
+    def cell(label: str, name: str) -> str:
+        column = columns[name]
+        return with_range(measure(name), column[label], column.values()) if label in column else UNDEFINED
+
+    cells = [[label, *(cell(label, name) for name in names)] for label in lines]
     return grid([title, *(measure(name).title for name in names)], cells)
 
 

@@ -33,15 +33,18 @@ class Measure(NamedTuple):
             return self.title
         return self.title[0].lower() + self.title[1:]
 
-    def write(self, value: float | None, digits: int = 3) -> str:
+    def write(self, value: float | None, digits: int = 3, *, largest: float = 0) -> str:
+        """An amount takes the unit of the `largest` beside it."""
         if value is None or math.isnan(value):
             return UNDEFINED
         if self.style == "percent":
             return percent(value, max(1, digits - 2))
-        return f"{value:z.{max(3, digits)}f}" if self.style == "ratio" and abs(value) < 100 else number(value, digits)
+        if self.style == "ratio" and abs(value) < 100:
+            return f"{value:z.{max(3, digits)}f}"
+        return number(value, digits, largest=largest)
 
-    def write_range(self, score: Mapping[str, float | None]) -> str:
-        return "" if score["low"] is None else span(*self.write_apart(score["low"], score["high"]))
+    def write_range(self, score: Mapping[str, float | None], *, largest: float = 0) -> str:
+        return "" if score["low"] is None else span(*self.write_apart(score["low"], score["high"], largest=largest))
 
     def write_change(self, value: float | None) -> str:
         """A difference between two scores. One between shares is in percentage points."""
@@ -56,10 +59,10 @@ class Measure(NamedTuple):
             return self.write_range(change)
         return span(f"{100 * low:z.1f}", f"{100 * high:z.1f}")
 
-    def write_apart(self, *values: float | None) -> list[str]:
+    def write_apart(self, *values: float | None, largest: float = 0) -> list[str]:
         """With the digits that tell them apart. Shares and ratios that are all but equal may still read the same."""
         if self.style == "amount":
-            return numbers(values)
+            return numbers(values, largest=largest)
         tries = [[self.write(value, digits) for value in values] for digits in (3, 4, 5)]
         return max(tries, key=lambda written: len(set(written)))
 

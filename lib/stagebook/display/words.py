@@ -1,6 +1,7 @@
 """Numbers and names as they appear in sentences."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -93,11 +94,20 @@ def digits_in_column(values: Iterable[float | None], digits: int = 3) -> int:
     return min(apart, max(digits, 2 + math.floor(math.log10(size)) - math.floor(math.log10(reach))))
 
 
-def numbers(values: Iterable[float | None], digits: int = 3, *, is_year: bool = False) -> list[str]:
+def numbers(values: Iterable[float | None], digits: int = 3, *, largest: float = 0, is_year: bool = False) -> list[str]:
     """Each as by `number`, with the digits that tell them apart: 42.03 and 42.06."""
     listed = list(values)
-    needed, largest = digits_apart(listed, digits), largest_of(listed)
+    needed, largest = digits_apart(listed, digits), largest_of([*listed, largest])
     return [number(value, needed, largest=largest, is_year=is_year) for value in listed]
+
+
+def as_typed(values: Iterable[float]) -> list[str]:
+    """Settings, such as costs, with every digit that their author gave: 0.5 and 98.765万."""
+    return [without_last_zeros(written) for written in numbers(values, MOST_DIGITS)]
+
+
+def without_last_zeros(written: str) -> str:
+    return re.sub(r"(\.\d*[1-9])0+$", r"\1", written)
 
 
 def span(low: str, high: str) -> str:

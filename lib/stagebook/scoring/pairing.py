@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer_names
 
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, numbers, quoted
+from stagebook.display.words import as_typed, count, quoted
 from stagebook.errors import InputError
 from stagebook.language import N_, sentences, tr
 from stagebook.scoring.conclusion import LEAST_GAIN, conclude
@@ -208,7 +208,7 @@ def _priced(first: Run, one: Outcome, second: Run, other: Outcome) -> tuple[dict
     one, other = (
         replace(side, decisions=side.decided, positive=newer.positive, costs=newer.costs) for side in (one, other)
     )
-    false_alarm, miss = numbers(newer.costs)
+    false_alarm, miss = as_typed(newer.costs)
     return {"cost": (one, other)}, tr(PRICED, name=quoted(run.name), false_alarm=false_alarm, miss=miss)
 
 

@@ -52,7 +52,7 @@ def prepare_kernel() -> None:
 
 
 def _in_digits(table: pd.DataFrame | pd.Series, method: str) -> str:
-    """As pandas shows the table, but with 167140600.25 for its 1.671406e+08, unless the user has chosen a format."""
+    """As pandas shows the table, but with 167,140,600.25 for its 1.671406e+08, unless the user has chosen a format."""
     floats = pd.DataFrame(table).select_dtypes("floating")
     if pd.get_option("display.float_format") or not floats.abs().gt(SCIENTIFIC_FROM).any(axis=None):
         return getattr(table, method)()
@@ -61,7 +61,9 @@ def _in_digits(table: pd.DataFrame | pd.Series, method: str) -> str:
 
 
 def _digits(value: float) -> str:
-    return f"{value:.2f}" if 1000 <= abs(value) < 1e15 else f"{value:.6g}"
+    if not 1000 <= abs(value) < 1e15:
+        return f"{value:.6g}"
+    return f"{value:{',' if abs(value) >= 10_000 else ''}.2f}".removesuffix(".00")  # a year takes no comma
 
 
 def honour_semicolons() -> None:

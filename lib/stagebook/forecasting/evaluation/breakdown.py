@@ -14,7 +14,7 @@ from stagebook.display import theme
 from stagebook.display.blocks import Result, fold, table
 from stagebook.display.figures import canvas, gallery, panel
 from stagebook.display.measures import measure
-from stagebook.display.words import span
+from stagebook.display.words import listing, span
 from stagebook.forecasting.charts import (
     FAN_THUMBNAIL,
     WIDE,
@@ -27,7 +27,7 @@ from stagebook.forecasting.charts import (
 )
 from stagebook.forecasting.estimation.adjustments import fill_regressors
 from stagebook.forecasting.evaluation.holdout import ForecastEvaluation
-from stagebook.forecasting.evaluation.weakness import MOST_SERIES, Weakness
+from stagebook.forecasting.evaluation.weakness import MOST_SERIES, NEGLIGIBLE, Weakness
 from stagebook.forecasting.quantiles import Distribution, widen
 from stagebook.forecasting.scores import (
     METRICS,
@@ -39,7 +39,9 @@ from stagebook.language import N_, tr, trc
 MOST_STEPS = 24
 """In the table of steps. Past that, neighbours are pooled."""
 
-STEPS_ALT = N_("The scaled error at each step ahead")
+STEPS_ALT = N_(
+    "{score} by steps ahead, from the first to the last: the model has {model}, and the baseline {baseline}."
+)
 SEALED_ALT = N_("The forecast of the sealed periods, and what happened")
 
 
@@ -77,19 +79,36 @@ class ScoresByStep(Result):
         scores = fold(tr("All scores in the sealed periods, step by step"), table(lines, _formats()))
         if self.to_frame()[self.evaluation.metric].count() < 2:
             return [scores]
-        return [gallery([self.plot(panel(tr(STEPS_ALT), WIDE))]), scores]
+        return [gallery([self.plot(panel(self._alt(), WIDE))]), self._behind(), scores]
+
+    @cached_property
+    def _errors(self) -> tuple[pd.Series, pd.Series]:
+        """The model's and the baseline's, by step."""
+        weakness = self._weakness
+        steps = _last_steps(weakness.rows, self.evaluation.horizon)
+        return weakness.errors(steps), weakness.errors(steps, self.evaluation.skill.rival)
+
+    def _alt(self) -> str:
+        kind = measure(self.evaluation.metric)
+        model, baseline = (listing(map(kind.write, errors), MOST_STEPS) for errors in self._errors)
+        return tr(STEPS_ALT, score=kind.title, model=model, baseline=baseline)
+
+    def _behind(self) -> str:
+        model, baseline = self._errors
+        if not (behind := int((baseline < model - NEGLIGIBLE).sum())):
+            return ""
+        return tr("The baseline has the smaller error at {n} of these {points} points.", n=behind, points=len(model))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        ax = canvas(ax, tr(STEPS_ALT))
+        ax = canvas(ax, self._alt())
         metric = self.evaluation.metric
-        weakness, rival = self._weakness, self.evaluation.skill.rival
-        steps = _last_steps(weakness.rows, self.evaluation.horizon)
-        if not weakness.rows["sealed"].all():
+        model, baseline = self._errors
+        if not self._weakness.rows["sealed"].all():
             ax.plot(
                 self.to_frame()[metric], ":", color=theme.CONTRAST, label=trc("chart", "model, sealed periods alone")
             )
-        ax.plot(weakness.errors(steps), ".-", color=theme.ACCENT, label=trc("chart", "model"))
-        ax.plot(weakness.errors(steps, rival), ".-", color=theme.BASELINE, label=trc("chart", "baseline"))
+        ax.plot(model, ".-", color=theme.ACCENT, label=trc("chart", "model"))
+        ax.plot(baseline, ".-", color=theme.BASELINE, label=trc("chart", "baseline"))
         ahead = tr("{noun}s ahead", noun=self.evaluation.layout.axis.word)
         ax.set(xlabel=ahead, ylabel=measure(metric).title, ylim=(0, None))
         legend_above(ax)

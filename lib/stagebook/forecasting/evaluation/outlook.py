@@ -58,13 +58,15 @@ ENDED = N_("{series} ended early. Such a series counts in a total only in the pe
 ENDED_UNPLANNED = N_("Where a series that ended early has no coming value of a regressor, it gets the recent mean.")
 IN_ALL = {
     None: N_("{subject} is forecast at {amount} in all over the next {periods}."),
-    0: N_("{subject} is forecast at {amount} in all over the next {periods}, the same as the last {periods}."),
+    0: N_("{subject} is forecast at {amount} in all over the next {periods}, about the same as the last {periods}."),
     1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} above the last {periods}."),
     -1: N_("{subject} is forecast at {amount} in all over the next {periods}, {growth} below the last {periods}."),
 }
 ON_AVERAGE = {
     None: N_("{subject} is forecast at {amount} on average over the next {periods}."),
-    0: N_("{subject} is forecast at {amount} on average over the next {periods}, the same as the last {periods}."),
+    0: N_(
+        "{subject} is forecast at {amount} on average over the next {periods}, about the same as the last {periods}."
+    ),
     1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} above the last {periods}."),
     -1: N_("{subject} is forecast at {amount} on average over the next {periods}, {growth} below the last {periods}."),
 }

@@ -32,11 +32,17 @@ TOP_BAND = N_(
     "has {share} of the test rows, and {captured} of all {label} rows."
 )
 SEPARATION = N_("KS is {ks}, and the Gini coefficient {gini}.")
+BY_WEIGHT = N_("Shares and rates follow the rows' weights.")
 ABOUT_TABLE = N_(
     "Cumulative capture is the share of all {label} rows that lie in a band or above it. Lift is a band's event rate "
     "over that of all rows, which is {usual}. Rows with the same probability stay in one band. The ranges are 95% "
     "intervals."
 )
+
+
+def by_weight(outcome: Outcome) -> str:
+    """To follow shares of rows that have weights. Empty if they have none."""
+    return tr(BY_WEIGHT) if np.ptp(outcome.weights) else ""
 
 
 def cut_into_bands(outcome: Outcome, scores: np.ndarray) -> np.ndarray:
@@ -104,14 +110,16 @@ class ScoreBands(Result):
         top, bottom = self._lines.iloc[0], self._lines.iloc[-1]
         shares = {"rate": top.event_rate, "lowest": bottom.event_rate, "share": top.share, "captured": top.captured}
         fields = {key: percent(share, 1) for key, share in shares.items()}
-        return sentences(separation, tr(TOP_BAND, bands=len(self._lines), label=self._label, **fields))
+        top_band = tr(TOP_BAND, bands=len(self._lines), label=self._label, **fields)
+        return sentences(separation, top_band, by_weight(self.outcome))
 
     def evidence(self) -> list[str]:
         if self._lines.empty:
             return []
         cuts = numbers(self._lines.lowest.iloc[:-1])
         ranges = [f"≥ {cuts[0]}", *map(span, cuts[1:], cuts), f"< {cuts[-1]}"]
-        header = [tr("Probability"), tr("Rows"), tr("Share of rows"), tr("Event rate")]
+        share = tr("Share of weight") if by_weight(self.outcome) else tr("Share of rows")
+        header = [tr("Probability"), tr("Rows"), share, tr("Event rate")]
         header += [tr("Cumulative capture"), tr("Lift")]
         cells = [
             [
@@ -125,8 +133,7 @@ class ScoreBands(Result):
             for between, line in zip(ranges, self._lines.to_dict("records"), strict=True)
         ]
         about = tr(ABOUT_TABLE, label=self._label, usual=percent(self.usual_rate, 1))
-        weighted = tr("Shares and rates follow the rows' weights.") if np.ptp(self.outcome.weights) else ""
-        return [grid(header, cells, [False, *[True] * 5]), aside(sentences(about, weighted))]
+        return [grid(header, cells, [False, *[True] * 5]), aside(about)]
 
     @property
     def _label(self) -> str:

@@ -23,6 +23,7 @@ from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import share_score
 from stagebook.scoring.metrics import score
 from stagebook.scoring.outcome import Outcome
+from stagebook.supervised.evaluation.bands import by_weight
 from stagebook.supervised.evaluation.verdict import share_in_top
 
 WIDE = (4.4, 2.6)
@@ -147,7 +148,7 @@ class Probabilities(Result):
     def sentence(self) -> str:
         finding = self._finding()
         if not self._has_lift:
-            return finding
+            return sentences(finding, by_weight(self.outcome))
         top = self.lift().iloc[3]
         return sentences(
             finding,
@@ -158,6 +159,7 @@ class Probabilities(Result):
                 label=quoted(shown_class(self.outcome.positive)),
                 lift=number(top.lift, 2),
             ),
+            by_weight(self.outcome),
         )
 
     def evidence(self) -> list[str]:

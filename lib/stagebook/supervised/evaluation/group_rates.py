@@ -21,6 +21,7 @@ from stagebook.scoring.estimates import mean
 from stagebook.scoring.intervals import TAIL, Score, share_score
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.metadata import is_one_group
+from stagebook.supervised.evaluation.bands import BY_WEIGHT
 from stagebook.supervised.evaluation.classes import named_class
 from stagebook.supervised.evaluation.segments import OTHER, left_out_note, parts_in_order, parts_of, weights_note
 
@@ -108,6 +109,12 @@ class Group(NamedTuple):
     rows: int
     base_rate: Score
     rates: dict[str, Rate]
+    column: str
+
+    @property
+    def in_sentence(self) -> str:
+        """A bare code, such as 0 or 1, would read like one of the target's classes."""
+        return quoted(f"{self.column} = {self.name}" if self.name.isdecimal() else self.name)
 
 
 class Gap(NamedTuple):
@@ -216,7 +223,8 @@ class GroupRates(Result):
         if not gaps:
             return tr(TOO_FEW, column=name)
         if clear := self._clear(column):
-            return sentences(tr(CLEAR, label=self.label, column=name), *(_in_words(gap, clear) for gap in clear))
+            said = (_in_words(gap, clear) for gap in clear)
+            return sentences(tr(CLEAR, label=self.label, column=name), *said, tr(BY_WEIGHT) if self.weighting else "")
         return sentences(*_short_of_disparity(gaps, name), _limit(gaps), tr(PARTLY) if self._is_partial(column) else "")
 
     def _clear(self, column: str) -> list[Gap]:
@@ -250,7 +258,8 @@ def _groups(test: Outcome, values: pd.Series) -> Iterator[Group]:
             flagged, everyone = part.decided == part.classes.index(part.positive), np.ones(len(part), bool)
             among = dict(zip(RATES, (everyone, ~part.is_positive, part.is_positive), strict=True))
             rates = {name: _rate(part, flagged, mask) for name, mask in among.items()}
-            yield Group(key, names.iloc[rows[0]], len(rows), _rate(part, part.is_positive, everyone).score, rates)
+            base_rate = _rate(part, part.is_positive, everyone).score
+            yield Group(key, names.iloc[rows[0]], len(rows), base_rate, rates, str(values.name))
 
 
 def _parts(values: pd.Series) -> pd.Series:
@@ -306,7 +315,7 @@ def _limit(gaps: list[Gap]) -> str:
 
 def _fields(gap: Gap) -> dict[str, str]:
     high, low = (percent(value, 1) for value in gap.values)
-    first, second = quoted(gap.first.name), quoted(gap.second.name)
+    first, second = gap.first.in_sentence, gap.second.in_sentence
     return {"rate": trc("rate", INLINE[gap.rate]), "high": high, "low": low, "first": first, "second": second}
 
 

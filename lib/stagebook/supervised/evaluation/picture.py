@@ -11,16 +11,18 @@ from stagebook.display.figures import panel, titled_picture
 from stagebook.display.labels import wrapped
 from stagebook.display.panels import LIGHT
 from stagebook.display.words import FEWEST_NAMED, listing, numbers, percent, quoted
-from stagebook.language import tr
+from stagebook.language import N_, sentences, tr
 from stagebook.scoring.metrics import class_score
 from stagebook.scoring.outcome import Outcome
-from stagebook.supervised.evaluation.bands import ScoreBands, cut_into_bands
+from stagebook.supervised.evaluation.bands import ScoreBands, by_weight, cut_into_bands
 from stagebook.supervised.evaluation.classes import in_shown_order, named_class
 
 SIZE = (7.5, 3.2)
 TYPE_SIZE = 13
 """A phone shows the figure at half its size."""
 MOST_CLASSES = 8
+ACROSS = N_("Test rows, from the likeliest to the least likely")
+ACROSS_BY_WEIGHT = N_("Test rows by weight, from the likeliest to the least likely")
 LEGEND: dict[str, Any] = {"fontsize": TYPE_SIZE, "handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
 
 
@@ -43,18 +45,19 @@ def _rates_by_band(bands: ScoreBands) -> dict[str, str] | None:
         rates=listing(said, len(said)),
         usual=usual,
     )
-    ax = panel(alt, SIZE)
+    weighted = by_weight(bands.outcome)
+    ax = panel(sentences(alt, weighted), SIZE)
     widths = 100 * lines.share.to_numpy()
     middles = np.cumsum(widths) - widths / 2
     ax.bar(middles, rates, widths, color=theme.ACCENT, edgecolor="white", linewidth=2)
-    overall = tr("All rows: {usual}", usual=usual)
+    overall = tr("All rows, by weight: {usual}", usual=usual) if weighted else tr("All rows: {usual}", usual=usual)
     ax.axhline(bands.usual_rate, color=theme.CONTRAST, linestyle="--", linewidth=1.3, label=overall)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     for middle, rate, text in zip(middles, rates, said, strict=True):
         ax.annotate(text, (middle, rate), (0, 4), textcoords="offset points", ha="center", size=TYPE_SIZE, bbox=backing)
     ax.set(xlim=(0, 100), ylim=(0, 1.15 * rates.max()), yticks=[])
     ax.set_xticks(range(0, 101, 20), [f"{share}%" for share in range(0, 101, 20)])
-    ax.set_xlabel(tr("Test rows, from the likeliest to the least likely"))
+    ax.set_xlabel(tr(ACROSS_BY_WEIGHT if weighted else ACROSS))
     ax.spines["left"].set_visible(False)
     ax.figure.legend(loc="outside upper right", **LEGEND)
     return _finished(ax, tr("How many rows are truly {label}, by the model's ranking?", label=label))

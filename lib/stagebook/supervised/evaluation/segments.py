@@ -15,7 +15,7 @@ from stagebook.display.intervals import contenders_table
 from stagebook.display.labels import in_natural_order, told_apart
 from stagebook.display.measures import measure
 from stagebook.display.panels import aside
-from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, number, quoted
+from stagebook.display.words import FEWEST_NAMED, MOST_QUOTED, count, digits_apart, number, quoted, without_last_zeros
 from stagebook.language import N_, NC_, sentences, tr, trc
 from stagebook.params.section import Kind
 from stagebook.scoring.intervals import Score
@@ -264,9 +264,14 @@ def _range_in_words(column: str, metric: str, scores: list[Score]) -> str:
         high=high,
         **fields,
     )
-    if any(one.high < other.low for one, other in combinations(sized, 2)):
+    if any(_least_gap(one, other) > 0 for one, other in combinations(sized, 2)):
         return said
     return sentences(said, tr("Their intervals do not rule out that this gap is chance."))
+
+
+def _least_gap(lower: Score, higher: Score) -> float:
+    """The low end of Newcombe's interval for the difference. Two intervals can overlap where that excludes 0."""
+    return higher.value - lower.value - math.hypot(lower.high - lower.value, higher.value - higher.low)
 
 
 def _telling_parts(parts: pd.Series, losses: np.ndarray) -> pd.Series:
@@ -295,6 +300,8 @@ def _words(values: list[Any]) -> list[str]:
     def word(value: Any) -> str:
         if not isinstance(value, float):
             return as_text(value)
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e4 else number(value, digits)
+        if value.is_integer() and abs(value) < 1e4:
+            return f"{value:.0f}"
+        return without_last_zeros(number(value, digits))
 
     return told_apart(map(word, values), MOST_QUOTED)

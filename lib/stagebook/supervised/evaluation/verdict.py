@@ -10,7 +10,7 @@ import pandas as pd
 from stagebook.display.aliases import shown_class
 from stagebook.display.front_page import Conclusion
 from stagebook.display.measures import measure
-from stagebook.display.words import count, digits_apart, largest_of, number, numbers, percent, quoted
+from stagebook.display.words import as_typed, count, digits_apart, largest_of, number, percent, quoted
 from stagebook.language import N_, tr
 from stagebook.scoring.lead import Lead
 from stagebook.scoring.metrics import DEVIANCES, score
@@ -281,7 +281,7 @@ class Verdict:
     def _prices(self) -> str:
         if not (costs := self.test.costs):
             return ""
-        alarm, miss = numbers(costs)
+        alarm, miss = as_typed(costs)
         return tr(PRICES, label=quoted(shown_class(self.test.positive)), alarm=alarm, miss=miss)
 
     def _never_found(self) -> str:
