@@ -1,6 +1,8 @@
 """Clustering and anomaly detection on labelled public tables, through the `stagebook` command, labels hidden.
 
-python benchmarks/unsupervised.py [clustering] [anomaly] [unseen] [size]
+python benchmarks/unsupervised.py [clustering] [anomaly] [unseen] [size] [FOLDER]
+
+FOLDER holds .npz files of ADBench (Han et al., 2022), each with the arrays X and y.
 """
 
 import json
@@ -22,6 +24,7 @@ from running import STAGEBOOK, Cost, run
 
 Labelled = tuple[pd.DataFrame, pd.Series]
 ANOMALY_SHARE = 0.05
+MOST_ADBENCH_ROWS = 5000
 
 
 def bundled(name: str) -> Labelled:
@@ -137,7 +140,17 @@ def anomaly(name: str) -> dict:
     odd = labels.astype(str) == ODD_CLASS[name]
     most = round((~odd).sum() * ANOMALY_SHARE / (1 - ANOMALY_SHARE))
     kept = ~odd | odd.index.isin(odd[odd].sample(min(most, odd.sum()), random_state=0).index)
-    table, odd = table[kept], odd[kept]
+    return beside_forest(table[kept], odd[kept])
+
+
+def adbench(file: Path) -> dict:
+    """A long table is cut to random rows."""
+    with np.load(file) as arrays:
+        rows = np.random.default_rng(0).permutation(len(arrays["y"]))[:MOST_ADBENCH_ROWS]
+        return beside_forest(pd.DataFrame(arrays["X"][rows]).add_prefix("x"), pd.Series(arrays["y"][rows] == 1))
+
+
+def beside_forest(table: pd.DataFrame, odd: pd.Series) -> dict:
     features = standardised(table)
     forests = [-IsolationForest(random_state=seed).fit(features).score_samples(features) for seed in range(5)]
     return {
@@ -172,6 +185,12 @@ def print_scores(score: Callable[[str], dict], names: list[str]) -> None:
     print(scores.round(3).to_string(), scores[["Stagebook", "baseline"]].mean().round(3).to_string(), sep="\n")
 
 
+def score_folder(folder: Path) -> None:
+    if not (files := {file.stem: file for file in sorted(folder.glob("*.npz"))}):
+        raise SystemExit(f"{folder} is neither a part of this benchmark nor a folder of .npz files.\n\n{__doc__}")
+    print_scores(lambda name: adbench(files[name]), list(files))
+
+
 if __name__ == "__main__":
     parts = {
         "clustering": lambda: print_scores(clustering, CLUSTERED),
@@ -180,4 +199,7 @@ if __name__ == "__main__":
         "size": measure_size,
     }
     for part in sys.argv[1:] or parts:
-        parts[part]()
+        if part in parts:
+            parts[part]()
+        else:
+            score_folder(Path(part))
