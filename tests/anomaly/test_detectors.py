@@ -12,9 +12,16 @@ from stagebook.estimators.detectors.methods import (
 POINTS = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 2000)
 
 
-def test_the_neighbour_distance_is_the_mean_of_the_nearest():
-    found = -NeighbourDistance(5).fit(POINTS[:100]).score_samples(POINTS[100:110])
-    np.testing.assert_allclose(found, np.sort(cdist(POINTS[100:110], POINTS[:100]))[:, :5].mean(axis=1), atol=1e-6)
+def test_the_neighbour_distance_is_in_proportion_to_the_mean_of_the_nearest():
+    line = np.arange(100.0)[:, None]
+    found = NeighbourDistance(2).fit(line).score_samples(np.array([[50.5], [-1], [109]]))
+    assert found / found[0] == pytest.approx([1, 3, 21])
+
+
+def test_a_step_across_a_relation_is_longer_than_one_along_it():
+    line = np.linspace(-2, 2, 5).repeat(20)[:, None] * [1, 1]
+    along, across = -NeighbourDistance().fit(line).score_samples(np.array([[0.3, 0.3], [0.3, -0.3]]))
+    assert across > 2 * along
 
 
 def test_with_every_row_and_no_floor_the_distance_is_mahalanobis():
@@ -42,3 +49,10 @@ def test_odd_rows_that_resemble_each_other_hide_from_their_neighbours_but_not_fr
     near, wide = (-one.fit(points).score_samples(points) for one in (NeighbourDistance(), WiderNeighbourhood()))
     assert near[475:].max() < near[:475].min()
     assert wide[475:].min() > np.quantile(wide[:475], 0.95)
+
+
+def test_an_odd_group_that_could_fill_the_wider_neighbourhood_is_left_out_of_it():
+    rng = np.random.default_rng(0)
+    points = np.vstack([rng.normal(size=(425, 4)), rng.normal(4, 0.05, size=(75, 4))])
+    distances = -WiderNeighbourhood().fit(points).score_samples(points)
+    assert distances[425:].min() > distances[:425].max()

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.ensemble import IsolationForest
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor
 
 from stagebook.anomaly.predictor import Flagger
@@ -13,6 +14,7 @@ from stagebook.estimators.detectors.panel import Panel
 from unlabelled import frame, notebook_candidates, parcels, preparation_for, quick_detectors, reloaded
 
 ROWS = parcels()
+ALARM_ONLY = ["robust covariance", "PCA reconstruction", "largest value"]
 USUAL = {"weight": 15.0, "price": 45.0, "distance": 500.0, "by": "bike"}
 
 
@@ -56,6 +58,28 @@ def test_slips_of_unit_in_several_amounts_come_first_and_stand_out_but_short_wai
     scores = panel.detector_scores(cells)
     assert set(np.argsort(-panel.overall(scores))[:9]) == set(range(9))
     assert np.flatnonzero(standing_out(panel, cells, scores)).tolist() == list(range(9))
+
+
+def stock_scores(rows):
+    return Panel(preparation_for(rows), notebook_candidates("anomaly"), alarm_only=ALARM_ONLY).fit(rows).scores(rows)
+
+
+def test_a_fault_that_is_repeated_in_dozens_of_rows_is_found():
+    rng = np.random.default_rng(0)
+    scores = stock_scores(frame(np.vstack([rng.normal(size=(540, 6)), rng.normal(2, 0.1, (60, 6))])))
+    assert roc_auc_score(np.arange(600) >= 540, scores) > 0.85
+
+
+def test_a_small_sound_segment_does_not_bury_a_wrong_value_or_an_impossible_combination():
+    rng = np.random.default_rng(0)
+    weight = np.append(rng.uniform(12, 28, 510), rng.uniform(52, 68, 90))
+    rows = frame(np.column_stack([weight, 3 * weight + rng.normal(0, 2, 600), rng.normal(500, 80, 600)]))
+    rows.iloc[:2] = [[20, 60, 1100], [15, 90, 500]]
+    assert set(np.argsort(-stock_scores(rows))[:2]) == {0, 1}
+
+
+def test_a_forest_alone_orders_even_the_ordinary_rows():
+    assert len(set(fitted(ROWS, {"forest": IsolationForest(n_estimators=10)}).scores(ROWS))) > 0.9 * len(ROWS)
 
 
 def test_a_rare_count_of_zero_lies_next_to_one():

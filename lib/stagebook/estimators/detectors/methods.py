@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,6 +13,8 @@ from stagebook.compute.rows import in_portions, sample
 
 MOST_AXES = 200
 """A time budget for the principal components of a wide table."""
+MOST_FOR_AXES = 1000
+"""A time budget for the rows that give `NeighbourDistance` its axes."""
 MOST_STORED = 2_000_000
 """A size budget for the numbers that `NeighbourDistance` puts in the model file: 16 MB."""
 FEWEST_STORED_ROWS = 500
@@ -29,6 +31,12 @@ ROWS_PER_COMPONENT = 5
 """A judgement: with more components than this allows, the known rows are reconstructed by rote."""
 LEAST_RANGE = 2.8
 """Keeps the one-hot features of a category from outweighing a number, whose range is several deviations."""
+NEIGHBOUR_SUPPORT = 0.8
+"""The central share of the rows. Set on thinned classes: less finds larger odd groups, but ranks the rest worse."""
+CENTRALITY_SHARE = 0.3
+"""A row is central if it is near this share of the rows. A judgement: more than any odd group could supply."""
+LEAST_VARIANCE = 0.05
+"""Added along every axis before neighbours are sought. A judgement: with less, rounding noise would choose them."""
 
 
 class Detector(BaseEstimator, ABC):
@@ -74,11 +82,16 @@ class LargestValue(Detector):
 class NeighbourDistance(Detector):
     """The mean distance to the nearest rows, among at most `reference` that were drawn at random.
 
+    The points are half whitened first: the spread along each principal axis becomes its square root. So a step that
+    breaks a relation between columns counts for more than one along it.
+
     >>> points = np.random.default_rng(0).normal(size=(200, 2))
     >>> usual, odd = sb.NeighbourDistance().fit(points).score_samples([[0, 0], [9, 0]])
     >>> bool(odd < usual)
     True
     """
+
+    axes_: np.ndarray | None = None  # for the files that were saved without them
 
     def __init__(self, neighbours: int = 20, reference: int = 4000) -> None:
         self.neighbours = neighbours
@@ -86,13 +99,23 @@ class NeighbourDistance(Detector):
 
     def _fit(self, X: np.ndarray) -> None:
         storable = max(FEWEST_STORED_ROWS, MOST_STORED // X.shape[1])
-        self.points_ = sample(X, min(self.reference, storable)).copy()
+        points = sample(X, min(self.reference, storable))
+        few = sample(points, MOST_FOR_AXES)
+        central = _most_central(few, _from_median(few).sum(axis=1), NEIGHBOUR_SUPPORT)
+        self.axes_, variances = _principal_axes(central - central.mean(axis=0))
+        floor = LEAST_VARIANCE + min(1.0, X.shape[1] / len(central)) ** 2
+        self.shrinkage_ = 1 - (floor / (np.nan_to_num(variances) + floor)) ** 0.25
+        self.points_ = self._half_whitened(points)
         self.squares_ = (self.points_**2).sum(axis=1)
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
         return in_portions(self._to_nearest, X, len(self.points_))
 
+    def _half_whitened(self, X: np.ndarray) -> np.ndarray:
+        return X if self.axes_ is None else X - (X @ self.axes_ * self.shrinkage_) @ self.axes_.T
+
     def _to_nearest(self, X: np.ndarray) -> np.ndarray:
+        X = self._half_whitened(X)
         nearest = min(self.neighbours, max(1, len(self.points_) // 4))
         squares = (-2 * X) @ self.points_.T
         squares += self.squares_
@@ -102,9 +125,11 @@ class NeighbourDistance(Detector):
 
 
 class WiderNeighbourhood(Detector):
-    """The mean Gower distance to the nearest `share` of the rows, among at most `reference` drawn at random.
+    """The mean Gower distance to the nearest `share` of the central rows, among at most `reference` drawn at random.
 
-    Odd rows that resemble each other are each other's nearest neighbours, but they cannot fill so wide a circle.
+    Odd rows that resemble each other are each other's nearest neighbours. So the circle is wide, and the fifth of the
+    rows that lie furthest from the rest are nobody's neighbours.
+
     Each feature counts by its range, so one that is nearly always 0 is not blown up as its deviation would have it.
 
     >>> points = np.random.default_rng(0).normal(size=(200, 2))
@@ -119,15 +144,15 @@ class WiderNeighbourhood(Detector):
 
     def _fit(self, X: np.ndarray) -> None:
         self.ranges_ = np.maximum(np.ptp(X, axis=0), LEAST_RANGE)
-        self.points_ = sample(X, self.reference) / self.ranges_
+        points = sample(X, self.reference) / self.ranges_
+        remoteness = _mean_of_nearest(squareform(pdist(points, "cityblock")), CENTRALITY_SHARE)
+        self.points_ = _most_central(points, remoteness.round(9), NEIGHBOUR_SUPPORT)
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
         return in_portions(self._to_nearest, X, len(self.points_))
 
     def _to_nearest(self, X: np.ndarray) -> np.ndarray:
-        nearest = max(1, round(self.share * len(self.points_)))
-        distances = cdist(X / self.ranges_, self.points_, "cityblock")
-        return np.partition(distances, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
+        return _mean_of_nearest(cdist(X / self.ranges_, self.points_, "cityblock"), self.share)
 
 
 class RobustCovariance(Detector):
@@ -151,13 +176,12 @@ class RobustCovariance(Detector):
         ordered = np.sort(X, axis=0)
         ties = (ordered == ordered[len(X) // 2]).mean(axis=0)
         self.scales_ = np.sqrt(self.floor + min(1.0, X.shape[1] / len(X)) ** 2 + TIED_VARIANCE * ties**4)
-        distances = np.abs(X - np.median(X, axis=0)).sum(axis=1)
-        for _ in range(CONCENTRATION_STEPS if X.shape[1] <= MOST_AXES else CONCENTRATION_STEPS // 2):
+        for step in range(CONCENTRATION_STEPS if X.shape[1] <= MOST_AXES else CONCENTRATION_STEPS // 2):
+            distances = self._distances(X) if step else _from_median(X).sum(axis=1)
             central = _most_central(X, distances, self.support)
             self.centre_ = central.mean(axis=0)
             self.axes_, variances = _principal_axes((central - self.centre_) / self.scales_)
             self.explained_ = variances / (variances + 1)
-            distances = self._distances(X)
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
         offsets = (X - self.centre_) / self.scales_
@@ -186,19 +210,27 @@ class Reconstruction(Detector):
         self.variance = variance
 
     def _fit(self, X: np.ndarray) -> None:
-        distances = np.abs(X - np.median(X, axis=0)).max(axis=1)
-        for _ in range(2):
+        for step in range(2):
+            distances = self._distances(X) if step else _from_median(X).max(axis=1)
             central = _most_central(X, distances, RECONSTRUCTION_SUPPORT)
             self.centre_ = central.mean(axis=0)
             axes, variances = _principal_axes(central - self.centre_)
             needed = 1 + (np.cumsum(variances) < self.variance * central.var(axis=0).sum()).sum()
             all_but_one = max(0, (variances > 1e-9).sum() - 1)
             self.axes_ = axes[:, : min(needed, all_but_one, len(X) // ROWS_PER_COMPONENT)].copy()
-            distances = self._distances(X)
 
     def _distances(self, X: np.ndarray) -> np.ndarray:
         offsets = X - self.centre_
         return np.linalg.norm(offsets - (offsets @ self.axes_) @ self.axes_.T, axis=1)
+
+
+def _from_median(X: np.ndarray) -> np.ndarray:
+    return np.abs(X - np.median(X, axis=0))
+
+
+def _mean_of_nearest(distances: np.ndarray, share: float) -> np.ndarray:
+    nearest = max(1, round(share * distances.shape[1]))
+    return np.partition(distances, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
 
 
 def _most_central(X: np.ndarray, distances: np.ndarray, share: float) -> np.ndarray:

@@ -24,6 +24,11 @@ from stagebook.language import sentences, tr
 COMBINATION = "combination"
 MOST_ROWS = 20_000
 """A time budget: every detector is fitted on these rows once per fold, and the model file keeps their scores."""
+POWER = 4
+"""Of the mean of the rarities. Set on planted groups, which a plain mean hides if only one voter sees them."""
+FOREST_DISCOUNT = float(np.log10(2))
+"""A forest's rarity counts as if twice as many rows were as strange. On thinned classes it ranks the bulk of the rows
+worse than the distances do, but is the better judge of some tables' tails. Set on those and on ADBench."""
 MISSING_STAND_IN = -np.pi * 1e300
 """Hashed in place of NaN, which has many bit patterns. Saved fingerprints depend on it."""
 
@@ -31,6 +36,7 @@ MISSING_STAND_IN = -np.pi * 1e300
 class Panel(BaseEstimator):
     """A row's mean rarity among the detectors, plus the loudest alarm of any, is turned into a rarity again.
 
+    It is a power mean, which leans to the highest rarity, since each detector is blind to some kind of anomaly.
     A detector named in `alarm_only` is sharp on clear faults but ranks ordinary rows poorly, so it is not in the mean.
 
     A row that a detector has learned from looks more ordinary to it than a new one would. So each such row keeps
@@ -38,6 +44,9 @@ class Panel(BaseEstimator):
 
     No detector can learn how much a column that never varied matters. So a new value there outscores every known row.
     """
+
+    power_ = 1  # for the files that were saved without these
+    forest_discount_ = 0.0
 
     def __init__(
         self,
@@ -84,6 +93,7 @@ class Panel(BaseEstimator):
         self.remembered_ = raw[first]
         out_of_fold = self.remembered_[copy]  # equal rows get the scores of the first
         self.scales_ = [Rarity().fit(scores) for scores in out_of_fold.T]
+        self.power_, self.forest_discount_ = POWER, FOREST_DISCOUNT
         self.scale_ = Rarity().fit(self._combined(out_of_fold))
         self.known_scores_ = self.overall(out_of_fold)
         return self
@@ -118,8 +128,13 @@ class Panel(BaseEstimator):
 
     def _combined(self, detector_scores: np.ndarray) -> np.ndarray:
         pairs = list(zip(self.scales_, detector_scores.T, strict=True))
-        voters = [pair for pair, label in zip(pairs, self.detectors, strict=True) if label not in self.alarm_only]
-        rarity = np.mean([scale.of(raw) for scale, raw in voters or pairs], axis=0)
+        by_label = dict(zip(self.detectors, pairs, strict=True))
+        voters = {label: pair for label, pair in by_label.items() if label not in self.alarm_only} or by_label
+        rarities = np.array([scale.of(raw) for scale, raw in voters.values()])
+        forests = np.array([isinstance(self.detectors[label], IsolationForest) for label in voters])
+        if not forests.all():
+            rarities[forests] = np.maximum(rarities[forests] - self.forest_discount_, 0)
+        rarity = np.mean(rarities**self.power_, axis=0) ** (1 / self.power_)
         return rarity + np.max([scale.alarm(raw) for scale, raw in pairs], axis=0)
 
     def _remembered_or_raw(self, cells: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ GROWTH = 5
 """Of a rarity past the known scores, per tenfold distance. It only keeps such rows in order."""
 ALARM_QUANTILE = 0.95
 """A judgement: a lower one lets ordinary rows raise alarms, and a higher one is set by the anomalies themselves."""
+ALARM_MARGIN = 1.5
+"""An alarm starts this many times as far from the median as that quantile. Set on thinned and planted anomalies."""
 ALARM_WEIGHT = 5
 """Against the mean rarity. A judgement: a row that one detector finds impossible should beat one mildly odd to all."""
 
@@ -23,7 +25,8 @@ class Rarity:
         self.rarities_ = np.log10(len(raw) / np.cumsum(counts[::-1])[::-1])
         self.reach_ = float(self.knots_[-1] - np.median(raw).round(DECIMALS)) or 1.0
         self.ceiling_ = float(np.log10(len(raw)))
-        middle, self.upper_ = np.quantile(raw.round(DECIMALS), [0.5, ALARM_QUANTILE]).tolist()
+        middle, high = np.quantile(raw.round(DECIMALS), [0.5, ALARM_QUANTILE]).tolist()
+        self.upper_ = middle + ALARM_MARGIN * (high - middle)
         self.step_ = (self.upper_ - middle) or self.reach_
         return self
 
@@ -38,5 +41,5 @@ class Rarity:
         return np.maximum(raw, self.knots_[-1]) + steps * self.reach_
 
     def alarm(self, raw: np.ndarray) -> np.ndarray:
-        """How far a score lies past the 95th percentile, because a rank alone hides a wide lead."""
+        """How far a score lies past the ordinary tail, because a rank alone hides a wide lead."""
         return ALARM_WEIGHT * np.log1p(np.maximum(raw.round(DECIMALS) - self.upper_, 0) / self.step_)
