@@ -1,21 +1,19 @@
 """Against a real scheduler and two worker processes on loopback."""
 
 import os
-import socket
 import sys
 import time
-from contextlib import contextmanager
-from importlib import import_module
+from importlib import import_module, reload
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 
 from by_hand import ByHand
+from loopback import cluster, free_port
 from stagebook.compute import parallel, scheduler as scheduling
 from stagebook.compute.fitting import fit
-from stagebook.errors import InputError
+from stagebook.errors import InputError, StageError
 from stagebook.storage import objects
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("cluster")]
@@ -35,46 +33,11 @@ class Fragile(Ridge):
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def cluster(folder):
-    address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
-    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
-    options = {
-        "cwd": folder,
-        "env": os.environ | {"IS_DASK_WORKER": "1", "OMP_NUM_THREADS": "1"},
-    }
-    processes = [psutil.Popen([*dask, "scheduler", *local, address], **options)]
-    for _ in range(2):
-        processes.append(
-            psutil.Popen([*dask, "worker", address, "--no-nanny", "--nthreads", "1", *local, "127.0.0.1"], **options)
-        )
-    try:
-        from distributed import Client
-
-        with Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        listening = [
-            link.laddr.ip for one in processes for link in one.net_connections() if link.status == psutil.CONN_LISTEN
-        ]
-        assert set(listening) == {"127.0.0.1"}
-        yield address
-    finally:
-        scheduling.connect(address, None).client.close()
-        for process in processes:
-            if process.poll() is None:
-                process.kill()
-            process.wait()
-
-
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
-    with cluster(tmp_path_factory.mktemp("dask")) as address:
-        yield address
+    with cluster(tmp_path_factory.mktemp("dask")) as client:
+        yield client.scheduler.address
+        scheduling.connect(client.scheduler.address, None).client.close()
 
 
 def test_calls_run_on_the_workers_and_a_table_is_sent_once(scheduler, monkeypatch):
@@ -92,9 +55,26 @@ def test_workers_run_the_projects_code_as_it_is_now(scheduler, scratch, module):
     scratch.write("lib/pkg/__init__.py", "")
     for text in ("first", "edited", "first"):
         scratch.write(f"lib/{module.replace('.', '/')}.py", f"TEXT = {text!r}")
-        new_run = scheduling.connect.__wrapped__(scheduler, scratch.root / "lib")
+        new_run = scheduling.new_connection(scheduler, scratch.root / "lib")
         with new_run.client:
             assert new_run.map(lambda name: import_module(name).TEXT, [module] * 4) == [text] * 4
+
+
+def test_an_open_notebook_and_its_workers_take_up_an_edit_together(scheduler, scratch, monkeypatch):
+    def on_a_worker():
+        return connected.map(lambda name: import_module(name).TEXT, ["reloaded"])
+
+    connected = scheduling.new_connection(scheduler, scratch.root / "lib")
+    with connected.client:
+        scratch.write("lib/reloaded.py", "TEXT = 'first'")
+        monkeypatch.syspath_prepend(scratch.root / "lib")
+        module = import_module("reloaded")
+        assert on_a_worker() == ["first"]
+        scratch.write("lib/reloaded.py", "TEXT = 'edited'")
+        assert on_a_worker() == [module.TEXT] == ["first"]
+        reload(module)
+        assert on_a_worker() == [module.TEXT] == ["edited"]
+    del sys.modules["reloaded"]
 
 
 def test_code_from_cells_runs_on_the_workers_and_what_comes_back_can_be_saved(scheduler, tmp_path, monkeypatch):
@@ -117,18 +97,22 @@ def test_a_table_outlives_the_only_worker_that_holds_it(tmp_path):
         return values.sum()
 
     (tmp_path / "fuse").touch()
-    with cluster(tmp_path) as address:
-        connected = scheduling.connect(address, None)
+    with cluster(tmp_path) as client:
+        connected = scheduling.new_connection(client.scheduler.address)
         assert connected.map(np.sum, [np.ones(5000)]) == [5000]
         (holders,) = connected.client.who_has(list(connected.sent.values())).values()
         assert len(holders) == 1
         assert connected.map(total, [np.ones(5000)], [tmp_path / "fuse"]) == [5000]
         assert holders[0] not in connected.client.nthreads()
+    with pytest.raises(StageError, match="no Dask scheduler answers there"):
+        connected.map(np.sum, [np.ones(5000)])
+    connected.client.close()
 
 
 def test_the_summary_is_the_local_one_even_if_a_worker_dies_in_mid_search(warm, scheduler):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(300, 3)).round(3), columns=["a", "b", "y"])
+    table = pd.DataFrame(rng.normal(size=(1500, 3)).round(3), columns=["a", "b", "y"])
+    assert table[["a", "b"]].to_numpy().nbytes > 2 * scheduling.SHARED_BYTES
     table.assign(y=table.a + table.y).to_csv(warm.root / "table.csv", index=False)
     warm.write("lib/fragile.py", FRAGILE.format(fuse=str(warm.root / "fuse.whole")))
     warm.write("fuse.whole", "")

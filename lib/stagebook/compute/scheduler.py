@@ -12,9 +12,10 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -44,17 +45,49 @@ Modules = dict[str, bytes]
 class Scheduler:
     """A connection to a cluster."""
 
-    def __init__(self, client: Any, modules: Modules) -> None:
-        self.client, self.modules = client, modules
+    def __init__(self, client: Any, lib: Path | None) -> None:
+        self.client, self.lib = client, lib
+        self.address = client.scheduler.address
         self.sent: dict[str, Any] = {}
+        self.sources: dict[str, tuple[Any, bytes]] = {}
+        self.stopped = threading.Event()
+        """Once it is set, the threads that wait for the cluster give up."""
 
     def map(self, function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
         """As the built-in `map`. Dask reruns the calls of a worker that dies."""
-        calls = [(self.modules, function, *arguments) for arguments in zip(*iterables, strict=True)]
+        modules = self._modules()
+        calls = [(modules, function, *arguments) for arguments in zip(*iterables, strict=True)]
         distinct = {id(value): value for call in calls for value in call}
         packed = {key: self._pack(value) for key, value in distinct.items()}
-        futures = [self.client.submit(_call, *(packed[id(value)] for value in call), pure=False) for call in calls]
+        futures = [self._submit(_call, *(packed[id(value)] for value in call)) for call in calls]
         return [pickle.loads(result) for result in self._gather(futures)]
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """One call that needs no module of the project's. The cluster keeps nothing of it."""
+        (result,) = self._gather([self._submit(_call_alone, _dumps(partial(function, *arguments)))])
+        return pickle.loads(result)
+
+    def threads(self) -> int:
+        """How many calls the workers can run at once. It waits for a worker, if there is none."""
+        deadline = time.monotonic() + WORKERLESS_SECONDS
+        while not self.stopped.is_set():
+            with self._reaching():
+                if threads := sum(self.client.nthreads().values()):
+                    return threads
+            if time.monotonic() > deadline:
+                raise StageError(tr("The cluster has had no worker for {seconds} seconds.", seconds=WORKERLESS_SECONDS))
+            self.stopped.wait(1)
+        raise KeyboardInterrupt
+
+    def _modules(self) -> Modules:
+        """As this process runs them: an edit to a module that it has imported counts once it is reloaded."""
+        modules = read_modules(self.lib) if self.lib else {}
+        for file, source in modules.items():
+            name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            loading = getattr(sys.modules.get(name), "__spec__", None)  # a reload makes a new one
+            if loading is None or self.sources.get(file, [None])[0] is not loading:
+                self.sources[file] = loading, source
+        return {file: self.sources[file][1] for file in modules}
 
     def _pack(self, value: Any) -> Any:
         """A small value's bytes, or a reference to a large one's.
@@ -66,23 +99,32 @@ class Scheduler:
             return content
         digest = hashlib.sha256(content).hexdigest()
         if digest not in self.sent:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                self.sent[digest] = self.client.submit(bytes, content, pure=False)
+            self.sent[digest] = self._submit(bytes, content)
         return self.sent[digest]
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with self._reaching():
+            return self.client.submit(function, *arguments, pure=False)
 
     def _gather(self, futures: list[Any]) -> list[Any]:
         from distributed import wait
 
-        last_seen = time.monotonic()
         while not all(future.done() for future in futures):
-            with suppress(TimeoutError), self.client.as_current():
-                wait(futures, timeout=2)
-            if self.client.nthreads():
-                last_seen = time.monotonic()
-            if time.monotonic() - last_seen > WORKERLESS_SECONDS:
-                raise StageError(tr("The cluster has had no worker for {seconds} seconds.", seconds=WORKERLESS_SECONDS))
-        return self.client.gather(futures)
+            self.threads()
+            with self._reaching(), suppress(TimeoutError), self.client.as_current():
+                wait(futures, timeout=1)
+        with self._reaching():
+            return self.client.gather(futures)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        """Dask tells of a lost scheduler in many ways, some of which a call's own error could share."""
+        try:
+            yield
+        except Exception as error:
+            if self.client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise StageError(tr(UNREACHABLE, address=self.address)) from error
 
 
 class _WorkerLib:
@@ -124,6 +166,10 @@ def _call(modules: bytes, *call: bytes) -> bytes:
     return _dumps(function(*arguments))
 
 
+def _call_alone(call: bytes) -> bytes:
+    return _dumps(pickle.loads(call)())
+
+
 def _dumps(value: Any) -> bytes:
     import cloudpickle  # comes with Dask, and also takes what a cell has defined
 
@@ -145,6 +191,11 @@ def check_reachable(address: str) -> None:
 
 @cache
 def connect(address: str, lib: Path | None) -> Scheduler:
+    """The connection that this process's calls share."""
+    return new_connection(address, lib)
+
+
+def new_connection(address: str, lib: Path | None = None) -> Scheduler:
     """Workers must have the same libraries, or results could differ. The project's own modules are sent to them."""
     try:
         from distributed import Client
@@ -153,13 +204,17 @@ def connect(address: str, lib: Path | None) -> Scheduler:
             tr('compute.scheduler needs Dask. Install Stagebook with its extra: pip install ".[cluster]".')
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Sending large graph")
     try:
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(tr(UNREACHABLE, address=address)) from error
     try:
         client.wait_for_workers(1, timeout=2 * CONNECTING_SECONDS)
-        theirs = list(client.run(_versions).values())
+        answers = client.run(_versions, on_error="return").values()
+        theirs = [answer for answer in answers if not isinstance(answer, OSError)]  # that worker has just died
+        if faults := [answer for answer in theirs if isinstance(answer, Exception)]:
+            raise faults[0]
     except TimeoutError as error:
         raise InputError(
             tr('The scheduler at "{address}" has no worker. Start one: dask worker {address}', address=address)
@@ -179,10 +234,10 @@ def connect(address: str, lib: Path | None) -> Scheduler:
                         version=versions[name],
                     )
                 )
-    return Scheduler(client, _read_modules(lib) if lib else {})
+    return Scheduler(client, lib)
 
 
-def _read_modules(lib: Path) -> Modules:
+def read_modules(lib: Path) -> Modules:
     """Without Stagebook itself, which lies there in a clone of its repository."""
     files = [file for file in sorted(lib.rglob("*.py")) if not file.resolve().is_relative_to(PACKAGE)]
     return {file.relative_to(lib).as_posix(): file.read_bytes() for file in files}
