@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from textwrap import indent
-from threading import Event
+from threading import Event, Semaphore
 from typing import Any
 
 from stagebook.display.labels import shorten
@@ -23,7 +24,8 @@ from stagebook.runner.job import Job
 from stagebook.runner.manifest import summarise
 from stagebook.runner.progress import Progress, indented
 from stagebook.runner.records import StageRecord, discard_stage, link_or_copy
-from stagebook.runner.stage import FAILED, FAILURE, NOTEBOOK, WROTE
+from stagebook.runner.remote import Workers, open_workers
+from stagebook.runner.stage import FAILED, FAILURE, NOTEBOOK, WROTE, StageRunner
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.updating import Updater
 from stagebook.secrecy import hide_paths
@@ -32,6 +34,10 @@ from stagebook.study.data_files import changed_files
 from stagebook.study.parts import EACH, GIVEN, INDEX, ODD_LABELS, SETTLED, VALUES, Part, Parts
 
 LONGEST_REASON = 400
+STUDIES_PER_CORE = 2
+"""Under way at once. Their stages take turns, so that three studies keep two cores busy to the end."""
+MOST_GAIN_FROM_FITS = 4
+"""A judgement: how many times quicker a study gets when many workers share its fits, as with `thorough`."""
 FAILED_PRIVATELY = N_("{stage} failed in code cell {cell}, with a message that may quote private values.")
 HAVE_FAILED = N_("These values have no study, since it fails:")
 SHARED_FILE = N_(
@@ -81,14 +87,15 @@ def run_parts_before(stage: str, pooled: Updater, progress: Progress) -> None:
     summary = summarise(job.params.objective, (record.facts for record in records.values()))
     written = [name for folder in stage_folders(run) for name in read_json(folder / WROTE) or []]
     ended = []
-    with progress.waiting(
-        tr("each {column}: {values}", column=quoted(parts[0].column), values=count(len(parts), "value"))
-    ):
+    title = tr("each {column}: {values}", column=quoted(parts[0].column), values=count(len(parts), "value"))
+    with progress.waiting(title), open_workers(job) as workers:
         if written:
             progress.say("    " + tr(SHARED_FILE, files=listing(written, 3)))
-        for part, line in _PartRunner(pooled, summary).run_all(parts, in_turn=bool(written)):
+        for part, line in _PartRunner(pooled, summary, parts, workers, in_turn=bool(written)).run_all():
             progress.say(indent(line, "  "))
             ended.append(part.to_dict())
+        for line in workers.remarks() if workers else ():
+            progress.say(indent(line, "    "))
     index = {"all": ended, "pooled": summary, "stages": part_stages(job), "divided": value_digest(values)}
     write_json(run / EACH / f"{INDEX}.json", index)
 
@@ -127,34 +134,47 @@ def describe_failed(job: Job) -> list[str]:
 
 
 class _PartRunner:
-    def __init__(self, pooled: Updater, summary: dict[str, Any]) -> None:
-        self.pooled, self.job, self.summary = pooled, pooled.job, summary
-        self.stopped = Event()
-        self.columns = _pooled_columns(self.job, pooled.run, summary)
-
-    def run_all(self, parts: list[Part], *, in_turn: bool) -> Iterator[tuple[Part, str]]:
-        """Each as it ended, in order, with a line for the terminal. They share the cores, which changes no result."""
+    def __init__(
+        self, pooled: Updater, summary: dict[str, Any], parts: list[Part], workers: Workers | None, *, in_turn: bool
+    ) -> None:
         from joblib import cpu_count
 
-        cores = self.job.params.compute.jobs or cpu_count()
-        rows, kernels = sum(part.rows for part in parts), self.pooled.kernels()
-        shares = [cores if in_turn else math.ceil(cores * part.rows / rows) for part in parts]
-        with ThreadPoolExecutor(1 if in_turn else cores) as threads:
+        self.pooled, self.job, self.summary = pooled, pooled.job, summary
+        self.parts, self.workers, self.in_turn = parts, workers, in_turn
+        self.cores = self.job.params.compute.jobs or cpu_count()
+        self.threads = workers.cluster.threads() if workers else 0
+        self.free_cores = Semaphore(self.cores)
+        self.unfinished = {part.slug: part.rows for part in parts if part.has_study}
+        self.stopped = workers.cluster.stopped if workers else Event()
+        self.columns = _pooled_columns(self.job, pooled.run, summary)
+
+    def run_all(self) -> Iterator[tuple[Part, str]]:
+        """Each as it ended, in order, with a line for the terminal. The largest start first, so as not to end alone."""
+        kernels, places = self.pooled.kernels(), max(self.cores, self.threads)
+        at_once = 1 if self.in_turn or places == 1 else STUDIES_PER_CORE * places
+        order = self.parts if at_once == 1 else sorted(self.parts, key=lambda part: -part.rows)
+        with ThreadPoolExecutor(at_once) as threads:
             try:
-                yield from threads.map(self._run, parts, shares)
+                ended = {part.slug: threads.submit(self._run, part) for part in order}
+                yield from (ended[part.slug].result() for part in self.parts)
             except BaseException:  # such as Ctrl-C, which reaches this thread alone
                 self.stopped.set()
+                threads.shutdown(wait=False, cancel_futures=True)
                 kernels.kill_running()
                 raise
 
-    def _run(self, part: Part, cores: int) -> tuple[Part, str]:
+    def _run(self, part: Part) -> tuple[Part, str]:
         if not part.has_study:
             return part, describe_left_out(self.job, part)
+        try:
+            return self._study(part)
+        finally:
+            del self.unfinished[part.slug]
+
+    def _study(self, part: Part) -> tuple[Part, str]:
         job, folder, stages = part_job(self.job, part.settings), part.folder, part_stages(self.job)
-        compute = job.params.compute.model_copy(update={"jobs": cores})
-        job = replace(job, params=job.params.model_copy(update={"compute": compute}))
-        live = self.pooled.live / EACH / part.slug
-        updater = replace(self.pooled, job=job, run=folder, live=live, staleness=Staleness(job))
+        live, execute = self.pooled.live / EACH / part.slug, partial(self._execute, part)
+        updater = replace(self.pooled, job=job, run=folder, live=live, staleness=Staleness(job), execute=execute)
         self._give(part)
         tally, records = _Tally(), []
         for at, stage in enumerate(stages):
@@ -165,6 +185,8 @@ class _PartRunner:
             except (InputError, StageError):
                 if not (folder / FAILURE).exists():  # it is no fault of this study's
                     raise
+                if self.workers:
+                    self.workers.cluster.threads()  # nor is a lost cluster, for which this raises
                 for later in stages[at + 1 :]:
                     discard_stage(folder, later)
                 failed = replace(part, state="failed", reason=self._reason(part))
@@ -172,6 +194,28 @@ class _PartRunner:
         write_json(folder / "summary.json", summarise(job.params.objective, (record.facts for record in records)))
         digest = value_digest([record.outputs for record in records])
         return replace(part, digest=digest), indented(part.name, tally.sentence())
+
+    def _execute(self, part: Part, runner: StageRunner, stage: str) -> StageRecord:
+        here = partial(self._execute_here, part, runner, stage)
+        if self.workers and self._suits_one_worker(part):
+            return self.workers.execute(runner, stage, here)
+        return here()
+
+    def _suits_one_worker(self, part: Part) -> bool:
+        """One of a few values on a large cluster does better here, with its fits shared among many workers."""
+        share = part.rows / sum(one.rows for one in self.parts if one.has_study)
+        return not self.in_turn and (share * self.threads < 2 or share * self.cores < 1 / MOST_GAIN_FROM_FITS)
+
+    def _execute_here(self, part: Part, runner: StageRunner, stage: str) -> StageRecord:
+        """With its share of the cores, which grows as other studies end, and changes no result."""
+        with self.free_cores:
+            if self.stopped.is_set():
+                raise KeyboardInterrupt
+            rows = part.rows if self.in_turn else sum(self.unfinished.copy().values())
+            params = runner.job.params
+            compute = params.compute.model_copy(update={"jobs": math.ceil(self.cores * part.rows / rows)})
+            job = replace(runner.job, params=params.model_copy(update={"compute": compute}))
+            return replace(runner, job=job).execute(stage)
 
     def _give(self, part: Part) -> None:
         """Its rows, what all the values share, and the pooled study's aliases as each stage left them."""

@@ -25,6 +25,7 @@ class Updater:
     kernels: Callable[[], Kernels]
     force: bool = False
     counted: bool = True
+    execute: Callable[[StageRunner, str], StageRecord] = StageRunner.execute
 
     @classmethod
     def afresh(cls, runner: StageRunner) -> "Updater":
@@ -47,4 +48,4 @@ class Updater:
             return record
         runner = StageRunner(self.job, run, self.kernels(), self.counted)
         with progress.running(stage, clauses(why[live], 4) if live.exists() else ""):
-            return runner.execute(stage)
+            return self.execute(runner, stage)
