@@ -41,7 +41,7 @@ def saved_on_values(stages: list[tuple[float, float]], folder: Path) -> float:
 
 
 def spans(tasks: list[dict], function: str) -> list[tuple[float, float]]:
-    steps = [step for task in tasks if task["key"].rpartition("-")[0] == function for step in task["startstops"]]
+    steps = [step for task in tasks if task["key"].partition("-")[0] == function for step in task["startstops"]]
     return [(step["start"], step["stop"]) for step in steps if step["action"] == "compute"]
 
 

@@ -4,6 +4,7 @@ The worker gets the files that the stage may read, runs it as the runner does he
 kept only if it is up to date by this machine's files and versions. Whatever else happens, the stage runs here instead.
 """
 
+import atexit
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -135,7 +136,8 @@ def open_workers(job: Job) -> Iterator[Workers | None]:
 
 def _without_secrets(params: Params) -> dict[str, Any]:
     """A value's study reads no source, and only a user's cells read `custom`. Its fits stay on its worker."""
-    plain = params.model_dump(mode="json", exclude_unset=True, exclude={"custom"}) | {"compute": {"jobs": 1}}
+    plain = params.model_dump(mode="json", exclude_unset=True, exclude={"custom"})
+    plain["compute"] = {"jobs": 1}
     if _may_hold_secrets(params.data):
         plain["data"] = WITHHELD
     if params.split.test_file and _may_hold_secrets(Source.of(params.split.test_file)):
@@ -184,14 +186,15 @@ class _SentJob(Job):
     stages: dict[str, Path] = field(default_factory=dict)
 
 
-_to_the_end = ExitStack()
 _starting = Lock()
 
 
 @cache
 def _kernels() -> Kernels:
     """They last as long as the worker, so that it loads the libraries once."""
-    return _to_the_end.enter_context(open_kernels())
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(open_kernels())
 
 
 def _stock_code(task: str | None) -> dict[str, str]:
