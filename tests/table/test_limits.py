@@ -55,7 +55,7 @@ def test_lines_are_the_same_wherever_a_block_ends(monkeypatch, end):
     for size in range(1, 12):
         monkeypatch.setattr(lines, "BLOCK", size)
         stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-        found = lines.text_lines(stream, intake.Intake(Source(path="t")), 1)
+        found = lines.Lines(stream, intake.Intake(Source(path="t")), 1)
         assert list(found) == io.StringIO(text, newline="").readlines()
 
 

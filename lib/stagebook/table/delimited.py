@@ -8,8 +8,9 @@ from itertools import chain, groupby, islice
 from typing import Any, TextIO
 
 from stagebook.language import N_
+from stagebook.table.columnar import as_columns
 from stagebook.table.intake import Intake
-from stagebook.table.lines import MEMORY_PER_BYTE, text_lines
+from stagebook.table.lines import MEMORY_PER_BYTE, Lines
 from stagebook.table.rows import Block, Row, is_value
 
 SEPARATORS = "\t;|,，"
@@ -27,6 +28,10 @@ CUT_VALUE = re.compile(r"\W*\d[\d.]*(,\d+|(,\d{2,3})+(\.\d+)?)\W*|.*, .*")
 """One number or phrase with commas in it."""
 SPACED_SHARE = 0.8
 """A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
+RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN = 1 << 21, 8000
+"""Of a block that is tried in bulk. Each has a cost per column, and one odd row has all of it read row by row."""
+FEWEST_RUN_CHARACTERS = 1 << 15
+"""Fewer are read sooner row by row."""
 QUOTING: dict[str, dict[str, Any]] = {
     "doubled": {},
     "backslash": {"escapechar": "\\"},
@@ -37,7 +42,8 @@ QUOTING: dict[str, dict[str, Any]] = {
 def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     source = intake.source
-    rest = text_lines(text, intake, MEMORY_PER_BYTE["text"])
+    blocks = Lines(text, intake, MEMORY_PER_BYTE["text"])
+    rest = iter(blocks)
     head = intake.opening = [*islice(rest, source.header or 0), *_head(rest)]
     declared = re.fullmatch(r'"?sep=(.)"?[,;\r\n]*', head[0], re.IGNORECASE) if head else None
     if declared:
@@ -52,11 +58,11 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
     dialect = {"delimiter": separator or NO_SEPARATOR, "skipinitialspace": is_spaced, **QUOTING[source.quotes]}
     reader = csv.reader(stream, strict=True, **dialect)
     line = 1
-    widest = blank = lacking = 0
+    widest = blank = lacking = skipped = 0
     try:
         for before, cells in enumerate(reader):
             if len(cells) != widest or not cells:
-                rows = before - blank
+                rows = before + skipped - blank
                 if cells:
                     lacking += max(widest - len(cells), rows * (len(cells) - widest))
                     widest = max(widest, len(cells))
@@ -64,7 +70,11 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
                 else:
                     blank += 1
             yield line, cells
-            line = reader.line_num + 1
+            line = reader.line_num + skipped + 1
+            while line > blocks.count and (plain := _plain_rows(blocks, widest, dialect, intake)):
+                yield from ((line + position, cells) for position, cells in plain)
+                skipped += blocks.count + 1 - line
+                line = blocks.count + 1
     except csv.Error as error:
         if "field limit" in str(error):
             raise intake.refuse(
@@ -83,6 +93,18 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
             ),
             line=line,
         ) from error
+
+
+def _plain_rows(blocks: Lines, width: int, dialect: dict[str, Any], intake: Intake) -> list[Row]:
+    """The next block, abridged, if all its lines are plain rows. Otherwise it is left to be read row by row."""
+    if (screen := intake.screen) is None or len(screen.names) != width:
+        return []
+    text = blocks.ahead(min(max(RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN * width), MAX_CELL * 4 // 5))
+    if not FEWEST_RUN_CHARACTERS <= len(text) <= MAX_CELL or not (rows := as_columns(text, screen.names, dialect)):
+        return []
+    if abridged := screen.abridged(rows):
+        blocks.skip(len(rows))
+    return abridged
 
 
 def _head(lines: Iterator[str]) -> Iterator[str]:

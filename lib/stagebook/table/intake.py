@@ -17,6 +17,7 @@ from stagebook.language import N_, sentences, tr
 from stagebook.params.listing import Member
 from stagebook.params.source import Source
 from stagebook.table.result import Change
+from stagebook.table.runs import Screen
 
 MAX_COLUMNS = 20_000
 """A time and memory budget, a little above the 16,384 columns of an Excel sheet."""
@@ -59,6 +60,8 @@ class Intake:
     """The names of the columns that a model reads, or that the files before this one had."""
     opening: list[str] = field(default_factory=list)
     """The first lines of delimited text as they were typed, quotation marks and all."""
+    screen: Screen | None = None
+    """Which rows may be read in bulk, once the header is known."""
     declared_encoding: str | None = None
     declared_rows: int = 0
     """These two are what a server says of its answer."""

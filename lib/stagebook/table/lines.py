@@ -12,23 +12,44 @@ MAX_LINE = 20_000_000
 """In characters. A memory budget, with room for the longest cell and the rest of its row."""
 MOST_EMPTY_LINES = 1_500_000
 """Beyond two for each filled line. A time budget, above the 1,048,576 rows that a sheet may be saved with."""
+FIRST_BLOCK = 1 << 15
+"""In characters. Blocks start small, since those that hold a table's first rows are read row by row."""
 EMPTY = ' \t\r\n,;|"'
 MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
 """Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
 
 
-def text_lines(text: TextIO, intake: Intake, memory_per_byte: float, *, done: int = 0) -> Iterator[str]:
+class Lines:
     """The lines with their ends, as iterating over `text` gives them, after the `done` that have been read."""
-    return chain.from_iterable(_blocks_of_lines(text, intake, memory_per_byte, done))
 
+    def __init__(self, text: TextIO, intake: Intake, memory_per_byte: float, *, done: int = 0) -> None:
+        self.count = done
+        """The lines up to the end of the block that is being read."""
+        self._text, self._intake, self._memory_per_byte = text, intake, memory_per_byte
+        self._ahead = ""
+        self._size = self._empty = 0
 
-def _blocks_of_lines(text: TextIO, intake: Intake, memory_per_byte: float, count: int) -> Iterator[list[str]]:
-    size = empty = 0
-    while block := text.read(BLOCK):
-        lines = io.StringIO(block + text.readline(MAX_LINE + 1), newline="").readlines()
-        count += len(lines)
-        if len(lines[-1]) > MAX_LINE:
-            raise intake.refuse(
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(iter(self._next_block, []))
+
+    def ahead(self, size: int) -> str:
+        """The next block, in whole lines of about `size` characters. It is still to be read, unless it is skipped."""
+        if not self._ahead and (start := self._text.read(size)):
+            self._ahead = start + self._text.readline(MAX_LINE + 1)
+        return self._ahead
+
+    def skip(self, lines: int) -> None:
+        """Pass over the block ahead, which has this many lines."""
+        self.count += lines
+        self._size += len(self._ahead)
+        self._ahead = ""
+        self._intake.check_memory(self._size * self._memory_per_byte)
+
+    def _next_block(self) -> list[str]:
+        lines = io.StringIO(self.ahead(min(BLOCK, max(FIRST_BLOCK, self._size))), newline="").readlines()
+        count = self.count + len(lines)
+        if lines and len(lines[-1]) > MAX_LINE:
+            raise self._intake.refuse(
                 N_(
                     "{source} has more than {max_line:,} characters on line {count}, which is the limit. Write each "
                     "row on a line of its own."
@@ -36,15 +57,14 @@ def _blocks_of_lines(text: TextIO, intake: Intake, memory_per_byte: float, count
                 max_line=MAX_LINE,
                 count=count,
             )
-        empty += list(map(str.lstrip, lines, repeat(EMPTY))).count("")
-        if empty > MOST_EMPTY_LINES + 2 * (count - empty):
-            raise intake.refuse(
+        self._empty += list(map(str.lstrip, lines, repeat(EMPTY))).count("")
+        if self._empty > MOST_EMPTY_LINES + 2 * (count - self._empty):
+            raise self._intake.refuse(
                 N_("{source} has more than {most_empty_lines:,} empty lines, which is the limit. Delete them."),
                 most_empty_lines=MOST_EMPTY_LINES,
             )
-        size += sum(map(len, lines))
-        intake.check_memory(size * memory_per_byte)
-        yield lines
+        self.skip(len(lines))
+        return lines
 
 
 def whole_text(text: TextIO, intake: Intake) -> str:

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, repeat, takewhile
+from functools import partial
+from itertools import chain, islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stagebook.display.words import count
 from stagebook.language import N_
-from stagebook.table.cells import batch_rows, rows_to_batch
-from stagebook.table.footer import CLOSING, without_footer
+from stagebook.table.cells import rows_to_batch
+from stagebook.table.footer import CLOSING, FOOT_ROWS, without_footer
 from stagebook.table.header import Header, find_header
 from stagebook.table.intake import Intake
+from stagebook.table import lines
 from stagebook.table.names import tidy, unique_names
-from stagebook.table.rows import Block, Row, SpacedRow, filled, is_present, is_value, shape
-from stagebook.table.stacked import Section
+from stagebook.table.rows import SPACES, Block, Row, SpacedRow, filled, is_present, is_value, shape
+from stagebook.table.runs import Screen, each_has, in_batches
+from stagebook.table.stacked import NEAR_ROWS, Section
 from stagebook.table.totals import KEPT_SUBTOTAL, SUBTOTAL, without_subtotals
 
 HEAD_ROWS = 100
@@ -32,12 +36,15 @@ OTHER_TABLES = N_("of another table, above or under the one that was asked for, 
 
 def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
     """Batches of the data rows under their columns' names. The first has the names alone."""
-    header, head, rows = _chosen_table(rows, intake)
+    header, head, rows, section = _chosen_table(rows, intake)
     width = len(header.names)
     intake.check_width(width)
     names = unique_names(header.names)
     renamed = sum(tidy(old) not in (new, "") for old, new in zip(header.names, names, strict=True))
     intake.note(N_("named like an earlier column, so numbered"), renamed, "column")
+    if width > 1 and not intake.source.table:  # the rows of other tables are counted one by one
+        reach = max(NEAR_ROWS, FOOT_ROWS, intake.source.footer or 0)
+        intake.screen = Screen(names, partial(_are_plain, header=header, section=section), reach)
     body = without_footer(_without_empty_rows(rows, header, intake), head, width, intake)
     keeps_all = intake.source.footer == 0
     if keeps_all:
@@ -46,12 +53,28 @@ def find_table(rows: Iterator[Row], intake: Intake) -> Iterator[pa.Table]:
         body = _without_sections(body, intake)
     data = _to_width(body, width, intake)
     yield rows_to_batch(names, [])
-    batches = takewhile(len, (rows_to_batch(names, islice(data, batch_rows(width))) for _ in repeat(None)))
+    batches = in_batches(names, data)
     yield from batches if keeps_all else without_subtotals(batches, intake)
 
 
-def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row], Iterator[Row]]:
-    """Its header, its first rows and all its rows. In a page or JSON, `data.table` has already chosen the element."""
+def _are_plain(rows: pa.Table, header: Header, section: Section | None) -> bool:
+    """Whether each row has text in two cells, is not the header again, and cannot start another table."""
+
+    def differ(line: list[str]) -> bool:
+        return each_has(rows, lambda cells, position: pc.not_equal(cells, line[position]), 1)
+
+    return (
+        each_has(rows, lambda cells, _: pc.not_equal(pc.utf8_ltrim(cells, SPACES + lines.EMPTY), ""), 2)
+        and all(differ(line) for line in header.lines if len(line) == rows.num_columns)
+        and (section is None or section.passes(rows))
+    )
+
+
+def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row], Iterator[Row], Section | None]:
+    """Its header, its first rows, all its rows, and what watches them for another table.
+
+    In a page or JSON, `data.table` has already chosen the element.
+    """
     source = intake.source
     is_element = intake.form.get("format") in ELEMENTS
     wanted = (1 if source.header else None) if is_element else source.table
@@ -68,9 +91,9 @@ def _chosen_table(rows: Iterator[Row], intake: Intake) -> tuple[Header, list[Row
         rows, setting = section.rest, None
     header, head, rows = _open_table(rows, setting, intake)
     if len(header.names) == 1 or (source.footer is not None and not wanted):
-        return header, head, rows
+        return header, head, rows, None
     section = Section(rows, header, intake)
-    return header, head, chain(section, _end_table(section, bool(wanted), intake))
+    return header, head, chain(section, _end_table(section, bool(wanted), intake)), section
 
 
 def _open_table(rows: Iterator[Row], setting: int | None, intake: Intake) -> tuple[Header, list[Row], Iterator[Row]]:

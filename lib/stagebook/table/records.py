@@ -12,7 +12,7 @@ from stagebook.language import N_
 from stagebook.table.cells import TEXT, spell
 from stagebook.table.documents import Record, rows_in
 from stagebook.table.intake import Intake
-from stagebook.table.lines import MAX_LINE, MEMORY_PER_BYTE, text_lines, whole_text
+from stagebook.table.lines import MAX_LINE, MEMORY_PER_BYTE, Lines, whole_text
 from stagebook.table.locate import find_table
 from stagebook.table.names import unique_names
 
@@ -67,7 +67,7 @@ def _rows(text: TextIO, intake: Intake) -> Iterator[tuple[int, Any]]:
 
 
 def _further_lines(text: TextIO, done: int, intake: Intake) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(text_lines(text, intake, MEMORY_PER_BYTE["json"], done=done), done + 1):
+    for number, line in enumerate(Lines(text, intake, MEMORY_PER_BYTE["json"], done=done), done + 1):
         if line.startswith(COMMENT):
             intake.leave_out(N_("a comment, left out"))
         elif not line.isspace():

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, zip_longest
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from stagebook.language import N_
 from stagebook.table.cells import MISSING_VALUES
 from stagebook.table.intake import Intake
@@ -16,7 +19,10 @@ Row = tuple[int, list[str]]
 SpacedRow = tuple[int, list[str], bool]
 """Also whether an empty row came before it."""
 
-VALUE = re.compile(r"[-+(<>≤≥]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' \xa0\u202feETZ年月日]*\)? ?[%€元万]?")
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""All that `str.strip` removes."""
+NO_BREAK_SPACES = "\xa0\u202f"
+VALUE = re.compile(rf"[-+(<>≤≥]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' {NO_BREAK_SPACES}eETZ年月日]*\)? ?[%€元万]?")
 PERIOD = re.compile(r"(1[89]|2[01])\d\d([^\d.,].*|\.\d\d?\.\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")
 NOTE = re.compile(
     r"(sources?|notes?|quelle|(数据|资料)?来源|备?注|说明|制表人?|导出时间) ?:|(generated|exported|printed|copyright) "
@@ -53,6 +59,12 @@ def is_period(cell: str) -> bool:
 
 def holds_amounts(cells: Iterable[str]) -> bool:
     return any(is_value(cell) and not is_period(cell) for cell in cells)
+
+
+def are_amounts(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells that `holds_amounts` would accept. Only ASCII digits count here."""
+    text = pc.utf8_trim(cells, SPACES)
+    return pc.and_not(*(pc.match_substring_regex(text, f"^(?:{form.pattern})$") for form in (VALUE, PERIOD)))
 
 
 def is_present(cell: str) -> bool:

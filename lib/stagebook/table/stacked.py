@@ -5,10 +5,15 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice, tee
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stagebook.table.cells import TEXT, as_numpy
 from stagebook.table.header import TITLE, Header
 from stagebook.table.intake import Intake
 from stagebook.table.names import match_key
-from stagebook.table.rows import NOTE, Block, Column, Row, filled, holds_amounts, is_value
+from stagebook.table.rows import NOTE, Block, Column, Row, are_amounts, filled, holds_amounts, is_value
+from stagebook.table.runs import each_has
 
 NEAR_ROWS = 20
 """The rows above and below that a possible header is compared with. A time budget."""
@@ -26,14 +31,27 @@ class Section:
         self.rest = tee(rows, 1)[0]  # a tee can be forked, to look ahead
         self._header, self._intake = header, intake
         self._looks = 0
+        left = self._left = next(iter(filled(header.names)), 0)
+        self._name = header.lines[0][left] if header.lines and left < len(header.lines[0]) else None
+        self._above: deque[list[str]] = deque(maxlen=NEAR_ROWS)
+        self._probe: int | None = None
+        """The position of the first row's first number or date."""
+
+    def passes(self, rows: pa.Table) -> bool:
+        """Whether, among full rows that are not the header, each would go unlooked at, or be let off for an amount."""
+        if not self._above:
+            return False
+        is_odd = pc.equal(rows.column(self._left), pa.scalar(self._name, TEXT)).fill_null(False)
+        if self._probe is not None:
+            cells = rows.column(self._probe)
+            is_odd = pc.or_(is_odd, pc.or_(pc.equal(cells, ""), pc.greater_equal(cells, ":")))
+        return each_has(rows, lambda cells, _: are_amounts(cells), as_numpy(is_odd))
 
     def __iter__(self) -> Iterator[Row]:
         """A row is looked at only if it stands apart, is out of shape, starts like the header or lacks a number."""
         header = self._header
         width, next_table = len(header.names), header.next_table
-        left = next(iter(filled(header.names)), 0)
-        name = header.lines[0][left] if header.lines and left < len(header.lines[0]) else None
-        above: deque[list[str]] = deque(maxlen=NEAR_ROWS)
+        left, name, above = self._left, self._name, self._above
         between: list[Row] = []  # empty rows and lone cells, which may be the next table's titles
         probe = None
         for row in self.rest:
@@ -44,7 +62,7 @@ class Section:
                     yield between.pop(0)
                 continue
             if not above:
-                probe = next((at for at in filled(cells) if at < width and is_value(cells[at])), None)
+                probe = self._probe = next((at for at in filled(cells) if at < width and is_value(cells[at])), None)
                 above.append(cells)
             elif not (
                 between

@@ -82,7 +82,7 @@ def _stacked(intake: Intake) -> Iterator[pa.Table]:
                 intake.witnesses.append(batch.take(np.unique(np.linspace(0, len(batch) - 1, kept).astype(int))))
             file.rows += len(batch)
             yield batch
-        file.opening = []
+        file.opening, file.screen = [], None
         digests[member.name] = file.content.hexdigest()
         content = digests[member.name], file.form.get("sheet"), file.source.table, *member.constants.items()
         if file.rows and (first := firsts.setdefault(content, file)) is not file:
