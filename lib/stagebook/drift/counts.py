@@ -57,9 +57,11 @@ class BinCounts:
             codes = pd.Index(self.levels, dtype="str").get_indexer(found.index) % size
             counts = np.bincount(codes, found.to_numpy(), size).astype(int)
         else:
-            present = _measured(values, self.kind)
-            codes = np.searchsorted(self.edges, present, "left") + np.searchsorted(self.edges, present, "right")
-            counts = np.bincount(codes, minlength=2 * len(self.edges) + 1)
+            present = np.sort(_measured(values, self.kind))
+            ends = np.column_stack(
+                [present.searchsorted(self.edges, "left"), present.searchsorted(self.edges, "right")]
+            )
+            counts = np.diff([0, *ends.ravel(), len(present)])
         return np.append(counts, len(values) - counts.sum())
 
 

@@ -33,7 +33,8 @@ def limits_of(values: pd.Series) -> list[float] | None:
 
 
 def count_outside(values: pd.Series, limits: list[float]) -> int:
-    numbers = values.dropna().to_numpy(float)
+    numbers = values.to_numpy(float)
+    numbers = numbers[(numbers < limits[0]) | (numbers > limits[1])]
     return int((~np.isclose(numbers, numbers.clip(limits[0], limits[1]), RELATIVE_NOISE, ABSOLUTE_NOISE)).sum())
 
 
