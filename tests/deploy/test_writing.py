@@ -1,4 +1,5 @@
 import csv
+import math
 
 import openpyxl
 import pandas as pd
@@ -18,6 +19,22 @@ def test_csv_puts_an_apostrophe_only_before_what_would_run(tmp_path):
     header, *lines = csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())
     assert header == ["'=name", "amount"]
     assert lines == [[text, "-0.1"] for text in [*(f"'{text}" for text in RISKY), *HARMLESS]]
+
+
+@pytest.mark.parametrize(
+    ("values", "lines"),
+    [
+        ([0.1, 2, -0.0, 1e-5, 123456789012.5, 1e22, -math.inf], "0.1|2.0|-0.0|1e-05|123456789012.5|1e+22|-inf"),
+        ([1.5, None], '1.5|""'),
+        (["a,b", 'a "b"', "a\nb", " a", "\u3000=1"], '"a,b"|"a ""b"""|"a\nb"| a|\'\u3000=1'),
+        (pd.array([-1, None], "Int64"), '-1|""'),
+        (pd.to_datetime(["2024-03-25", None]), '2024-03-25|""'),
+        ([True, False], "True|False"),
+    ],
+)
+def test_csv_spells_values_as_pandas_does(tmp_path, values, lines):
+    write_table([pd.DataFrame({"x": values})], tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes().decode("utf-8-sig") == f"x|{lines}|".replace("|", "\r\n")
 
 
 def test_excel_keeps_all_text_as_text_and_parquet_is_exact(tmp_path):

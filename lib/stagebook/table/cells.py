@@ -23,6 +23,8 @@ FEWEST_BATCH_ROWS = 200
 """However wide the table, so that the cost per column of a batch is shared by enough rows."""
 PROBE_VALUES = 200
 """A time budget for a first try at parsing."""
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""All that `str.strip` removes, for Arrow, whose patterns know only the spaces of ASCII."""
 THREE_DECIMALS = r"-?\d{1,3}\.\d{3}"
 _THREE_DECIMALS = re.compile(THREE_DECIMALS)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -175,6 +177,15 @@ def as_numpy(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
+def _encoded(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    if isinstance(encoded, pa.Array):
+        return encoded.dictionary, encoded.indices.to_numpy()
+    if not (chunks := encoded.chunks):
+        return _encoded(cells.combine_chunks())
+    return chunks[-1].dictionary, pa.concat_arrays([chunk.indices for chunk in chunks]).to_numpy()  # they share it
+
+
 @dataclass(frozen=True, eq=False)
 class Distinct:
     """A column as its distinct values, so that each is parsed once."""
@@ -185,12 +196,18 @@ class Distinct:
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray) -> Self:
-        if isinstance(cells, pa.ChunkedArray):
-            cells = cells.combine_chunks()
-        encoded = cells.dictionary_encode(null_encoding="encode")
-        values = encoded.dictionary
-        values = _spell_floats(values) if pa.types.is_floating(values.type) else values.fill_null("")
-        return cls(values, encoded.indices.to_numpy())
+        """Of cells, or of what `packed` gave for them. The values are in the order of their first rows."""
+        if pa.types.is_dictionary(cells.type):
+            cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+            used, codes = _encoded(cells.indices)
+            return cls(cells.dictionary.take(used), codes)
+        values, codes = _encoded(cells)
+        if pa.types.is_floating(values.type):
+            return cls(_spell_floats(values), codes)
+        return cls(values.fill_null("") if values.null_count else values, codes)
+
+    def packed(self) -> pa.DictionaryArray:
+        return pa.DictionaryArray.from_arrays(self.codes, self.values, safe=False)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -251,14 +268,22 @@ class Distinct:
             found[among] = as_numpy(pc.match_substring_regex(self.text.filter(among), pattern))
         return found
 
+    def by_row(self, values: pa.Array) -> pa.Array:
+        """For each row, what `values` holds in the place of its value."""
+        return values if len(values) == len(self.codes) else values.take(self.codes)
+
     def rows(self, where: np.ndarray) -> int:
         """How many rows hold one of the values that `where` marks."""
-        return int(self.counts @ where) if np.count_nonzero(where) else 0
+        marked = np.count_nonzero(where)
+        if marked == len(where):
+            return len(self.codes)
+        return int(self.counts @ where) if marked else 0
 
+    @cached_property
     def probe(self) -> Self:
         """A few of the values for a cheap first try: those of evenly spread rows, so that rare strays stay rare."""
         chosen = self.values
         if len(chosen) > PROBE_VALUES:
-            filled = self.codes[~self.missing[self.codes]]
+            filled = self.codes[~self.missing[self.codes]] if self.missing.any() else self.codes
             chosen = chosen.take(np.unique(filled[:: max(1, len(filled) // PROBE_VALUES)]))
         return type(self)(chosen, np.arange(len(chosen)))

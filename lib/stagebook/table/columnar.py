@@ -17,7 +17,8 @@ def as_columns(text: str, names: list[str], dialect: dict[str, Any]) -> pa.Table
     is_quoted = dialect.get("quoting") != csv.QUOTE_NONE and '"' in text
     if not separator.isascii() or separator in ' "\\\r\n\0' or (is_spaced and is_quoted):
         return None
-    if text.startswith("\ufeff") or "\0" in text or dialect.get("escapechar", "\0") in text:
+    is_escaped = "escapechar" in dialect and dialect["escapechar"] in text
+    if is_escaped or "\0" in text or text.startswith("\ufeff"):  # Arrow would drop that as a byte-order mark
         return None
     content = text.encode()
     if is_quoted and not _is_well_quoted(content, separator):

@@ -40,7 +40,7 @@ FEWEST_VALUES = 5
 
 def text_as_dates(name: str, column: Distinct) -> Parsed | None:
     """Its values read as dates, unless a first try finds none."""
-    if VERSION_NAME.search(name_words(name)) or not Parsed(probe := column.probe(), parse_dates(probe)).readable.any():
+    if VERSION_NAME.search(name_words(name)) or not Parsed(probe := column.probe, parse_dates(probe)).readable.any():
         return None
     return _with_day_numbers(column)
 

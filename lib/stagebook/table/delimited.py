@@ -28,7 +28,7 @@ CUT_VALUE = re.compile(r"\W*\d[\d.]*(,\d+|(,\d{2,3})+(\.\d+)?)\W*|.*, .*")
 """One number or phrase with commas in it."""
 SPACED_SHARE = 0.8
 """A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
-RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN = 1 << 21, 8000
+RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN = 1 << 20, 8000
 """Of a block that is tried in bulk. Each has a cost per column, and one odd row has all of it read row by row."""
 FEWEST_RUN_CHARACTERS = 1 << 15
 """Fewer are read sooner row by row."""

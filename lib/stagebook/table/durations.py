@@ -109,7 +109,7 @@ def _parts(found: pa.StructArray, *, is_iso: bool) -> np.ndarray:
 
 def hold_durations(name: str, column: Distinct) -> bool:
     """Whether the values that read as durations are meant so, rather than as times of day, metres or labels."""
-    if column.floats is not None or not column.probe().match(SIGN).any():
+    if column.floats is not None or not column.probe.match(SIGN).any():
         return False
     durations = parse_durations(column)
     given = ~np.isnan(durations.parts)

@@ -48,7 +48,7 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
         return _label_kind(name, column), None
     if hold_durations(name, column):
         return "number", parse_as("number", column, name=name)
-    probe = column.probe() if len(column.values) > PROBE_ABOVE and not is_plain else None
+    probe = column.probe if len(column.values) > PROBE_ABOVE and not is_plain else None
     if probe is None or Parsed(probe, read_numbers(name, probe)).readable.mean() > 0.5:
         numbers = read_numbers(name, column)
         parsed = Parsed(column, numbers)
@@ -61,15 +61,18 @@ def infer_kind(name: str, column: Distinct) -> tuple[Kind, Parsed | None]:
 
 def may_be_codes(name: str, floats: np.ndarray) -> bool:
     """Whether floats are whole numbers that name things, as ids become once one of them is missing."""
-    whole = floats[np.isfinite(floats)]
-    return bool((whole == np.floor(whole)).all() and are_codes(name, whole))
+    return _are_whole(floats) and are_codes(name, floats[np.isfinite(floats)])
+
+
+def _are_whole(floats: np.ndarray) -> bool:
+    return not (floats > np.floor(floats)).any()
 
 
 def mixes_units(column: Distinct) -> bool:
     """Whether a column that was not read as numbers holds many amounts, in more than one unit."""
     if len(column.values) <= FEW_LEVELS:
         return False
-    numbers = parse_numbers(probe := column.probe())
+    numbers = parse_numbers(probe := column.probe)
     return len(numbers.units) > 1 and Parsed(probe, numbers).readable.mean() >= 1 - STRAY_SHARE
 
 
@@ -116,10 +119,12 @@ def _refine_numbers(name: str, parsed: Parsed) -> tuple[Kind, Parsed | None]:
     if are_phones(name_words(name), values[parsed.readable], signed=signed):
         return _label_kind(name, column), None
     if not as_numpy(pc.ascii_is_decimal(column.text))[parsed.readable].all():
-        are_named = may_be_codes(name, values[column.codes]) and _end_in_zero(column, parsed.readable)
+        are_named = _are_whole(values) and may_be_codes(name, values[column.codes])
+        are_named = are_named and _end_in_zero(column, parsed.readable)
         return (_label_kind(name, column), None) if are_named else ("number", parsed)
     whole = values[column.codes]
-    whole = whole[~np.isnan(whole)]
+    if np.isnan(values).any():
+        whole = whole[~np.isnan(whole)]
     if len(whole) == len(column.codes) and is_row_number(whole):
         return "id", None
     if are_codes(name, whole):
@@ -134,7 +139,7 @@ def _end_in_zero(column: Distinct, where: np.ndarray) -> bool:
 
 def _label_kind(name: str, column: Distinct) -> Kind:
     filled = ~missing_labels(column)
-    values = column.text.filter(filled).to_pylist()
+    values = column.text if filled.all() else column.text.filter(filled)
     if len(values) <= MOST_MATCHED_LABELS:
-        values = list({match_key(value): value for value in reversed(values)}.values())
+        values = list({match_key(value): value for value in reversed(values.to_pylist())}.values())
     return label_kind(name, values, column.rows(filled))

@@ -12,6 +12,7 @@ from statistics import fmean
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stagebook.params.section import Kind
 from stagebook.table.phones import are_phones
@@ -105,7 +106,7 @@ def are_codes(name: str, whole: np.ndarray) -> bool:
     return bool(DOCUMENT_NAME.search(words) and whole.min() >= LEAST_DOCUMENT_NUMBER) or are_phones(words, whole)
 
 
-def label_kind(name: str, values: Sequence[str], rows: int) -> Kind:
+def label_kind(name: str, values: Sequence[str] | pa.Array, rows: int) -> Kind:
     """Choose among category, text and id, from the distinct `values` that fill `rows` rows."""
     levels = len(values)
     words = name_words(name)

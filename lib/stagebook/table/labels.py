@@ -74,7 +74,9 @@ def read_labels(column: Distinct, spelling: Spelling) -> tuple[pd.api.extensions
         changes[RESPELLED] = column.rows(respelled & ~missing)
         values = pa.array(kept, TEXT)
     changes[MISSING_WORDS] = column.rows(missing & ~column.blank)
-    return STRINGS.__from_arrow__(values.take(pa.array(column.codes, mask=missing[column.codes]))), changes
+    if missing.any():
+        values = pc.if_else(missing, None, values)
+    return STRINGS.__from_arrow__(column.by_row(values)), changes
 
 
 def _match(value: str, known: dict[str, str], is_missing: bool) -> str:

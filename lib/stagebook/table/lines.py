@@ -14,6 +14,8 @@ MOST_EMPTY_LINES = 1_500_000
 """Beyond two for each filled line. A time budget, above the 1,048,576 rows that a sheet may be saved with."""
 FIRST_BLOCK = 1 << 15
 """In characters. Blocks start small, since those that hold a table's first rows are read row by row."""
+PIECE = 1 << 16
+"""Characters that are decoded at once. The copies that decoding makes of more would each take fresh memory."""
 EMPTY = ' \t\r\n,;|"'
 MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
 """Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
@@ -34,8 +36,9 @@ class Lines:
 
     def ahead(self, size: int) -> str:
         """The next block, in whole lines of about `size` characters. It is still to be read, unless it is skipped."""
-        if not self._ahead and (start := self._text.read(size)):
-            self._ahead = start + self._text.readline(MAX_LINE + 1)
+        if not self._ahead:
+            pieces = [self._text.read(min(PIECE, size - start)) for start in range(0, size, PIECE)]
+            self._ahead = "".join([*pieces, self._text.readline(MAX_LINE + 1)])
         return self._ahead
 
     def skip(self, lines: int) -> None:

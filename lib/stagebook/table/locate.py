@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from stagebook.display.words import count
 from stagebook.language import N_
-from stagebook.table.cells import rows_to_batch
+from stagebook.table.cells import SPACES, rows_to_batch
 from stagebook.table.footer import CLOSING, FOOT_ROWS, without_footer
 from stagebook.table.header import Header, find_header
 from stagebook.table.intake import Intake
-from stagebook.table import lines
+from stagebook.table.lines import EMPTY as BLANK_LINE
 from stagebook.table.names import tidy, unique_names
-from stagebook.table.rows import SPACES, Block, Row, SpacedRow, filled, is_present, is_value, shape
+from stagebook.table.rows import Block, Row, SpacedRow, filled, is_present, is_value, shape
 from stagebook.table.runs import Screen, each_has, in_batches
 from stagebook.table.stacked import NEAR_ROWS, Section
 from stagebook.table.totals import KEPT_SUBTOTAL, SUBTOTAL, without_subtotals
@@ -64,7 +64,7 @@ def _are_plain(rows: pa.Table, header: Header, section: Section | None) -> bool:
         return each_has(rows, lambda cells, position: pc.not_equal(cells, line[position]), 1)
 
     return (
-        each_has(rows, lambda cells, _: pc.not_equal(pc.utf8_ltrim(cells, SPACES + lines.EMPTY), ""), 2)
+        each_has(rows, lambda cells, _: pc.not_equal(pc.utf8_ltrim(cells, SPACES + BLANK_LINE), ""), 2)
         and all(differ(line) for line in header.lines if len(line) == rows.num_columns)
         and (section is None or section.passes(rows))
     )

@@ -115,18 +115,23 @@ def _spool(
         present |= dict.fromkeys(batch.column_names)
         batch = as_text(batch, set(matches.values()) if intake.files else ())  # the next file may have text there
         columns = {name: batch[there] for name, there in matches.items()}
-        for name, parsed in _add_evidence(columns, reading, evidence).items():
-            siblings.add(name, reading.kinds[name], parsed, as_numpy(origins))
         nulls = pa.nulls(len(batch), TEXT)
-        arrays = [*(columns.get(name, nulls) for name in reading.columns), origins]
+        packed = {name: _packed(columns.get(name, nulls), kind) for name, kind in reading.kinds.items()}
+        for name, parsed in _add_evidence({name: packed[name] for name in columns}, reading, evidence).items():
+            siblings.add(name, reading.kinds[name], parsed, as_numpy(origins))
+        arrays = [*packed.values(), origins]
         cells = pa.table(arrays, names=[str(position) for position in range(len(arrays))])
-        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-        writer = writer or pa.ipc.new_stream(spool, cells.schema, options=options)
+        writer = writer or pa.ipc.new_stream(spool, cells.schema)
         writer.write_table(cells)
     if writer is None:
         raise intake.refuse(N_("{source} has 0 rows.")) if intake.files else intake.empty()
     writer.close()
     return found, list(present)
+
+
+def _packed(cells: pa.Array | pa.ChunkedArray, kind: Kind) -> pa.Array | pa.ChunkedArray:
+    """Values that may repeat are stored once, and so need not be told apart again."""
+    return Distinct.of(cells).packed() if cells.type == TEXT and kind not in ("id", "text") else cells
 
 
 def _chunks(batches: pa.RecordBatchReader, size: int | None) -> Iterator[pa.Table]:

@@ -18,6 +18,7 @@ from stagebook.table.units import CURRENCIES, ENDING, NAMING, PROPER, UNITS, is_
 PLAIN = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 DIGITS = r"[.,]?\d([\d.,'’ ]*\d)?([eE][+-]?\d+)?"
 WHOLE_PART = r"(\d*|[1-9]\d{{0,2}}([{0}'’ ]\d{{3}})+|[1-9]\d?({0}\d\d)+{0}\d{{3}})"
+OUTLINE = bytes.maketrans(b"23456789", b"11111111")
 MARKS = {"point": (".", ","), "comma": (",", ".")}
 LONGEST_SHAPE = 40
 """Characters around the digits: a time budget, well above `less than US$ 0 million per month`."""
@@ -144,7 +145,8 @@ def parse_numbers(column: Distinct, notation: Notation | None = None) -> Numbers
 
 def _parse_formatted(text: pa.Array, typed: pa.Array, notation: Notation) -> Numbers:
     """What surrounds the digits takes few shapes, so each shape is parsed once and the digits in bulk."""
-    text = pc.replace_substring_regex(text, r"m2$", "㎡")
+    if pc.ends_with(text, "m2").true_count:
+        text = pc.replace_substring_regex(text, r"m2$", "㎡")
     shapes, codes = _shapes(text)
     footnoted = np.zeros(len(text), bool)
     if notation.shorthand and any(shape.count("0") > 1 or re.search(r"[*†‡\]]$", shape) for shape in shapes):
@@ -162,15 +164,26 @@ def _parse_formatted(text: pa.Array, typed: pa.Array, notation: Notation) -> Num
     digits = pc.utf8_rtrim(pc.utf8_ltrim(text, "".join(affixes - {".", ","})), "".join(affixes))
     signs, powers, names, sides, doubtful = map(np.array, zip(*meanings, strict=True))
     signs, powers = signs[codes], powers[codes]
-    readings = {name: signs * _read_digits(digits, marks, signs != 0, powers) for name, marks in MARKS.items()}
+    outlines = _outlines(digits)
+    readings = {
+        name: signs * _read_digits(digits, outlines, marks, signs != 0, powers) for name, marks in MARKS.items()
+    }
     units = {unit: (names == unit)[codes] for unit in sorted(kept - {""})}
     powers, sides = powers.astype(np.int8), sides.astype(np.int8)[codes]
     return Numbers(readings, units, powers, signs != 0, sides, doubtful[codes] | footnoted)
 
 
 def _shapes(text: pa.Array) -> tuple[list[str], np.ndarray]:
-    encoded = pc.replace_substring_regex(text, DIGITS, "0").dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    outlines = _outlines(text)
+    shapes = Distinct.of(pc.replace_substring_regex(outlines.values, DIGITS, "0"))
+    return shapes.values.to_pylist(), shapes.codes[outlines.codes]
+
+
+def _outlines(text: pa.Array) -> Distinct:
+    """With 1 for each digit but 0. Many numbers share an outline, and fit or miss a pattern together."""
+    _, offsets, content = text.buffers()
+    buffers = [None, offsets, pa.py_buffer(content.to_pybytes().translate(OUTLINE))]
+    return Distinct.of(pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset))
 
 
 def _without_footnotes(text: pa.Array, typed: pa.Array) -> pa.Array:
@@ -240,19 +253,24 @@ def _amount(shape: str, notation: Notation) -> _Meaning:
     return _Meaning(-1 if minuses else 1, exponent, unit_name(f"{currency} {ending}"), doubtful=is_doubtful)
 
 
-def _read_digits(digits: pa.Array, marks: tuple[str, str], valid: np.ndarray, powers: np.ndarray) -> np.ndarray:
+def _read_digits(
+    digits: pa.Array, outlines: Distinct, marks: tuple[str, str], valid: np.ndarray, powers: np.ndarray
+) -> np.ndarray:
     decimal, thousands = marks
     pattern = rf"^{WHOLE_PART.format(re.escape(thousands))}(\{decimal}\d+)?([eE][+-]?\d+)?$"
-    fits = valid & as_numpy(pc.match_substring_regex(digits, pattern))
+    fits = valid & as_numpy(pc.match_substring_regex(outlines.values, pattern))[outlines.codes]
+    floats = np.full(len(digits), np.nan)
     if not fits.any():
-        return np.full(len(digits), np.nan)
-    for mark in (thousands, " ", "'", "’"):
-        digits = pc.replace_substring(digits, mark, "")
-    digits = pc.replace_substring(digits, decimal, ".")
+        return floats
+    digits, powers = digits.filter(fits), powers[fits]
+    for mark, plain in ((thousands, ""), (" ", ""), ("'", ""), ("’", ""), (decimal, ".")):
+        if mark != plain and pc.match_substring(outlines.values, mark).true_count:
+            digits = pc.replace_substring(digits, mark, plain)
     if powers.any():  # as an exponent, so that 12.3% is exactly 0.123
         exponents = pa.array(powers, mask=powers == 0).cast(TEXT)
         digits = pc.coalesce(pc.binary_join_element_wise(digits, exponents, pa.scalar("e", TEXT)), digits)
-    return _floats(digits, fits & as_numpy(pc.match_substring_regex(digits, PLAIN)))
+    floats[fits] = _floats(digits, as_numpy(pc.match_substring_regex(digits, PLAIN)))
+    return floats
 
 
 def _floats(text: pa.Array, where: np.ndarray) -> np.ndarray:

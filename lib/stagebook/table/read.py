@@ -123,7 +123,7 @@ def _gather(batches: Iterable[pa.Table], intake: Intake) -> tuple[pa.Table, pd.I
     size = 0
     for batch in batches:
         held.append(batch)
-        size += batch.get_total_buffer_size()
+        size += batch.nbytes
         intake.check_memory(MEMORY_PER_CELL_BYTE * size)  # a query's size is not known in advance
     cells = _stack(held, intake)
     return cells, pd.RangeIndex(1, len(cells) + 1)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stagebook.language import N_
-from stagebook.table.cells import MISSING_VALUES
+from stagebook.table.cells import MISSING_VALUES, SPACES
 from stagebook.table.intake import Intake
 
 Row = tuple[int, list[str]]
@@ -19,8 +19,6 @@ Row = tuple[int, list[str]]
 SpacedRow = tuple[int, list[str], bool]
 """Also whether an empty row came before it."""
 
-SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-"""All that `str.strip` removes."""
 NO_BREAK_SPACES = "\xa0\u202f"
 VALUE = re.compile(rf"[-+(<>≤≥]?[$€£¥￥]? ?[-+.]?\d[-+\d.,:/' {NO_BREAK_SPACES}eETZ年月日]*\)? ?[%€元万]?")
 PERIOD = re.compile(r"(1[89]|2[01])\d\d([^\d.,].*|\.\d\d?\.\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d+|\d+月|\d+-\d+")

@@ -1,7 +1,7 @@
 """A column of numbers or dates: every way to read it, then its values once a spelling has been chosen."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stagebook.language import N_
 from stagebook.params.section import Kind
-from stagebook.table.cells import NOT_DETECTED, Distinct, as_numpy
+from stagebook.table.cells import NOT_DETECTED, TEXT, Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
 from stagebook.table.durations import SECONDS, hold_durations, with_durations
 from stagebook.table.labels import MISSING_WORDS, read_labels
@@ -83,7 +83,7 @@ class Parsed:
             changed |= {REMARK: self.remarked, OTHER_UNIT: self.readable & ~read}
             changed[INFINITE] = np.isinf(values)
             values[changed[INFINITE]] = np.nan
-        return values[column.codes], Counter({what: column.rows(where) for what, where in changed.items()})
+        return values.take(column.codes), Counter({what: column.rows(where) for what, where in changed.items()})
 
 
 def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling | None = None) -> Parsed:
@@ -100,11 +100,20 @@ def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling 
         numbers = with_durations(parse_numbers(column), column, SECONDS)
     else:
         numbers = read_numbers(name, column)
-    lower = pc.utf8_lower(column.text)
-    for word in SIDES if trained and trained.is_flag else ("true", "false"):
-        for reading in numbers.readings.values():
-            reading[as_numpy(pc.equal(lower, word))] = 1 - SIDES[word]
+    if trained and trained.is_flag:
+        _read_truths(column, numbers, SIDES)
+    elif column.floats is None:
+        _read_truths(column, numbers, ("true", "false"))
     return Parsed(column, numbers, trained.remarks if trained else ())
+
+
+def _read_truths(column: Distinct, numbers: Numbers, words: Iterable[str]) -> None:
+    """As 1 and 0, in place."""
+    words = list(words)
+    found = pc.index_in(pc.utf8_lower(column.text), pa.array(words, TEXT))
+    truths = np.array([1 - SIDES[word] for word in words])[as_numpy(found.drop_null())]
+    for reading in numbers.readings.values():
+        reading[as_numpy(found.is_valid())] = truths
 
 
 def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Converted:

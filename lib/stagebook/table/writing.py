@@ -1,25 +1,32 @@
 """Writes tables for people to open. Text that a spreadsheet would run as a formula stays text."""
 
 import io
+import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from stagebook.errors import InputError
 from stagebook.files import scratch_beside
 from stagebook.language import sentences, tr
 from stagebook.params.section import Kind
+from stagebook.table.cells import SPACES, TEXT, Distinct
 
-SUSPECT = r"\s*[=+\-@＝＋－＠]|[\t\r]"
+SUSPECT = rf"[{SPACES}]*[=+\-@＝＋－＠]|[\t\r]"
 FORMULA = rf"^(?![-+]?[0-9.]+(?:e[-+]?[0-9]+)?$)(?={SUSPECT})"
 """Matches before text that a spreadsheet would run. A plain signed number, such as the class -1, is harmless."""
+CSV_CELLS = 4_000_000
+"""A memory budget: the cells that are held as text at once."""
 # Excel's own limits. The header takes one of its rows.
 EXCEL_ROWS = 1_048_575
 EXCEL_COLUMNS = 16_384
@@ -54,23 +61,54 @@ def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
 
 
 def _write_csv(chunks: Iterator[pd.DataFrame], file: Path) -> None:
+    """As pandas would, but in bulk. Arrow's own writer puts quotation marks around all text."""
     with file.open("w", encoding="utf-8-sig", newline="") as stream:  # the mark lets Excel read Chinese
         for number, chunk in enumerate(chunks):
-            _disarmed(chunk).to_csv(stream, index=False, header=number == 0, lineterminator="\r\n")
+            if number == 0:
+                names = _csv_cells(pd.Series(chunk.columns, dtype="str"))
+                stream.write(_csv_lines([names[at : at + 1] for at in range(len(names))]))
+            rows = max(1, CSV_CELLS // max(1, chunk.shape[1]))
+            for start in range(0, len(chunk), rows):
+                stream.write(_csv_lines([_csv_cells(values) for _, values in chunk.iloc[start : start + rows].items()]))
 
 
-def _disarmed(chunk: pd.DataFrame) -> pd.DataFrame:
-    def disarm(texts: pd.Series) -> pd.Series:
-        suspect = texts.str.match(SUSPECT, na=False)
-        return texts.mask(suspect, texts[suspect].astype(object).str.replace(FORMULA, "'", regex=True))
+def _csv_lines(columns: list[pa.Array]) -> str:
+    lines = (
+        pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT), null_handling="replace").to_pylist()
+        if columns
+        else [""]
+    )
+    empty = '""' if columns else ""  # or a lone missing value would be no row
+    return "".join(f"{line or empty}\r\n" for line in lines)
 
-    safe = chunk.reset_index(drop=True)
-    safe = safe.apply(lambda values: disarm(values.astype("str")) if values.dtype.kind in "OT" else values)
-    return safe.set_axis(disarm(pd.Series(chunk.columns, dtype="str")), axis="columns")
+
+def _csv_cells(values: pd.Series) -> pa.Array:
+    if values.dtype == np.float64:
+        return _float_cells(values.to_numpy())
+    column = Distinct.of(pa.array(values.astype("str"), TEXT))
+    text = column.values
+    if values.dtype.kind in "OT":
+        text = _rewritten(text, f"^(?:{SUSPECT})", partial(re.sub, FORMULA, "'"))
+    text = _rewritten(text, r'[,"\r\n]', lambda cell: '"{}"'.format(cell.replace('"', '""')))
+    return column.by_row(text)
+
+
+def _rewritten(text: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:
+    found = pc.match_substring_regex(text, pattern)
+    return pc.replace_with_mask(text, found, pa.array(map(rewrite, text.filter(found).to_pylist()), TEXT))
+
+
+def _float_cells(values: np.ndarray) -> pa.Array:
+    """What `repr` gives. Arrow has the same digits, but leaves out .0 and turns to an exponent at other sizes."""
+    text = pa.array(values, from_pandas=True).cast(TEXT)
+    text = pc.if_else(
+        values == np.floor(values), pc.binary_join_element_wise(text, pa.scalar("0", TEXT), pa.scalar(".", TEXT)), text
+    )
+    extreme = (np.abs(values) >= 1e10) | ((np.abs(values) < 1e-4) & (values != 0))
+    return pc.replace_with_mask(text, pa.array(extreme), pa.array(map(repr, values[extreme].tolist()), TEXT))
 
 
 def _write_parquet(chunks: Iterator[pd.DataFrame], file: Path) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     tables = (pa.Table.from_pandas(chunk, preserve_index=False, nthreads=1) for chunk in chunks)
