@@ -73,13 +73,10 @@ def _write_csv(chunks: Iterator[pd.DataFrame], file: Path) -> None:
 
 
 def _csv_lines(columns: list[pa.Array]) -> str:
-    lines = (
-        pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT), null_handling="replace").to_pylist()
-        if columns
-        else [""]
-    )
-    empty = '""' if columns else ""  # or a lone missing value would be no row
-    return "".join(f"{line or empty}\r\n" for line in lines)
+    if not columns:
+        return "\r\n"
+    lines = pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT), null_handling="replace").to_pylist()
+    return "\r\n".join([line or '""' for line in lines]) + "\r\n"  # a lone missing value would be no row
 
 
 def _csv_cells(values: pd.Series) -> pa.Array:
@@ -101,9 +98,8 @@ def _rewritten(text: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> p
 def _float_cells(values: np.ndarray) -> pa.Array:
     """What `repr` gives. Arrow has the same digits, but leaves out .0 and turns to an exponent at other sizes."""
     text = pa.array(values, from_pandas=True).cast(TEXT)
-    text = pc.if_else(
-        values == np.floor(values), pc.binary_join_element_wise(text, pa.scalar("0", TEXT), pa.scalar(".", TEXT)), text
-    )
+    with_zero = pc.binary_join_element_wise(text, pa.scalar("0", TEXT), pa.scalar(".", TEXT))
+    text = pc.if_else(values == np.floor(values), with_zero, text)
     extreme = (np.abs(values) >= 1e10) | ((np.abs(values) < 1e-4) & (values != 0))
     return pc.replace_with_mask(text, pa.array(extreme), pa.array(map(repr, values[extreme].tolist()), TEXT))
 
