@@ -13,7 +13,7 @@ from stagebook.clean import multivariate
 from stagebook.clean.mender import Mender
 from stagebook.clean.outliers import Outliers
 from stagebook.clean.settings import column_settings
-from stagebook.clean.step import Step, columns_of, number_block, with_columns
+from stagebook.clean.step import Step, columns_of, number_block, only_columns, with_columns
 from stagebook.errors import InputError, suggest
 from stagebook.language import tr
 from stagebook.params.cleaning import IMPUTATIONS, Cleaning, imputations_for
@@ -110,14 +110,19 @@ class Imputer(Step):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         check_is_fitted(self)
-        block = number_block(X, self.number_columns_)
+        numbers = only_columns(X, self.number_columns_)
+        block = numbers.to_numpy(float, na_value=np.nan)
         missing = np.isnan(block)
-        filled = np.where(missing, self.number_fills_, block)
-        labels = {name: _as_labels(X[name]) for name in self.label_fills_}
+        given = {name: X[name] for name in self.label_fills_}
+        labels = {name: _as_labels(values) for name, values in given.items()}
         missing_labels = {name: values.isna() for name, values in labels.items()}
         mended = {
             name: labels[name].fillna(fill) for name, fill in self.label_fills_.items() if missing_labels[name].any()
         }
+        retyped = {name: labels[name] for name, values in given.items() if values.dtype != "str"}
+        if not (mended or retyped or self.indicators_ or missing.any()) and set(numbers.dtypes) <= {block.dtype}:
+            return X.copy(deep=False)
+        filled = np.where(missing, self.number_fills_, block)
         positions = {name: position for position, name in enumerate(self.number_columns_)}
         for name, where, estimates in multivariate.predict_missing(self.related_, X):
             if name in positions:
@@ -128,7 +133,6 @@ class Imputer(Step):
             missing[:, positions[name]] if name in positions else missing_labels[name] for name in self.indicators_
         ]
         names = [*self.number_columns_, *self.indicators_.values()]
-        retyped = {name: labels[name] for name in labels if X[name].dtype != "str"}
         return with_columns(X, names, np.vstack([filled.T, *marks]).T if marks else filled, retyped | mended)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -43,9 +43,20 @@ def columns_of(rows: pd.DataFrame, dtype_kinds: str) -> list[str]:
     return [name for name, dtype in zip(rows.columns.tolist(), rows.dtypes, strict=True) if dtype.kind in dtype_kinds]
 
 
+def only_columns(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """`rows[names]`. pandas takes four times as long to look the names up as to pick the columns of a few rows."""
+    present, wanted = rows.columns.tolist(), list(names)
+    positions = {name: position for position, name in enumerate(present)}
+    if len(positions) < len(present) or not all(map(positions.__contains__, wanted)):
+        return rows[wanted]
+    if wanted == present:
+        return rows.copy(deep=False)
+    return rows.take(np.array([positions[name] for name in wanted], int), axis=1)
+
+
 def number_block(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """These columns as one array of floats that is not to be written to."""
-    return rows[list(names)].to_numpy(float, na_value=np.nan)
+    return only_columns(rows, names).to_numpy(float, na_value=np.nan)
 
 
 def quantiles(block: np.ndarray, shares: Sequence[float]) -> np.ndarray:
@@ -62,7 +73,8 @@ def with_columns(
     rows: pd.DataFrame, names: Sequence[str], block: np.ndarray, others: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
     """A copy in which `block` holds the columns `names`, and `others` further ones. New columns come last."""
-    parts = [pd.DataFrame(block, rows.index, list(names), copy=False)] if len(names) else []
+    header = pd.Index(names, dtype=object) if rows.columns.dtype == object else list(names)
+    parts = [pd.DataFrame(block, rows.index, header, copy=False)] if len(names) else []
     if others:
         parts.append(pd.DataFrame(others, rows.index, copy=False))
     if not parts:

@@ -14,6 +14,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags, get_tags
 
+from stagebook.clean.step import only_columns
 from stagebook.deploy import archive, self_test
 from stagebook.deploy.reasons import Contributions, explain, explain_routed
 from stagebook.deploy.training import Training, summarise_training, unlearned_labels
@@ -239,7 +240,7 @@ class Model(Result):
         """
         self.check_explainable()
         table = rows if isinstance(rows, Table) else conform(rows, self.reading.around(self.features))
-        X = table.frame[list(self.features)]
+        X = only_columns(table.frame, self.features)
         if not isinstance(rows, Table):
             X = X.set_axis(rows.index)
         if isinstance(self.predictor, Router):
@@ -305,6 +306,11 @@ class Model(Result):
         """Of a forecast's features, those that are no keys: its coming periods lie beyond the training ones anyway."""
         return [name for name in self.features if name in self.period_predictor.optional_actuals]
 
+    @cached_property
+    def _header(self) -> pd.Index:
+        """The features as plain objects, by which pandas picks columns twice as fast as by its own strings."""
+        return pd.Index(self.features, dtype=object)
+
     def _named(self, values: np.ndarray) -> pd.DataFrame:
         for columns in (self.inputs, list(self.features)):
             if values.shape[1:] == (len(columns),):
@@ -316,7 +322,7 @@ class Model(Result):
     def _answers(self, table: Table) -> pd.DataFrame:
         if not len(table.frame):
             raise InputError(tr("{source} has 0 rows to score.", source=table.label))
-        return self.predictor.answer(table.frame[list(self.features)])
+        return self.predictor.answer(only_columns(table.frame, self.features).set_axis(self._header, axis=1))
 
 
 def load_model(path: str | Path, *, trust: Collection[str] = ()) -> Model:

@@ -12,10 +12,12 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from stagebook.features.blocks import is_float_matrix
+
 
 def checked_matrix(estimator: Any, X: Any, *, fitting: bool = False) -> np.ndarray:
     """`X` as floats. An array of 32 or 64 bits is not copied."""
-    if not fitting and _is_float_matrix(X) and _has_fitted_width(estimator, X) and np.isfinite(X).all():
+    if not fitting and is_float_matrix(X) and _has_fitted_width(estimator, X) and np.isfinite(X).all():
         return X
     if not fitting:
         check_is_fitted(estimator)
@@ -25,7 +27,7 @@ def checked_matrix(estimator: Any, X: Any, *, fitting: bool = False) -> np.ndarr
 
 def as_rows(X: Any) -> Any:
     """`X` in a form whose rows can be picked. Its values are left for the inner estimator to check."""
-    if isinstance(X, pd.DataFrame) or _is_float_matrix(X):
+    if isinstance(X, pd.DataFrame) or is_float_matrix(X):
         return X
     return check_array(X, dtype=None, ensure_all_finite=False)
 
@@ -58,12 +60,10 @@ def checked_weights(X: Any, sample_weight: Any) -> np.ndarray:
     return weights
 
 
-def _is_float_matrix(X: Any) -> bool:
-    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
-
-
 def _has_fitted_width(estimator: Any, X: np.ndarray) -> bool:
-    return X.shape[1] == getattr(estimator, "n_features_in_", None)
+    if not hasattr(estimator, "n_features_in_"):
+        check_is_fitted(estimator)  # if it is, it comes from a file of format 1, which did not record the width
+    return X.shape[1] == getattr(estimator, "n_features_in_", X.shape[1])
 
 
 def validate_frame(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What a task delivers. `predict`, `serve` and `monitor` know a model only through these classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -115,6 +115,16 @@ class Rescored(NamedTuple):
     judgement: Judgement | None = None
 
 
+class Encoded(NamedTuple):
+    """Rows as features that each depend on one column, so that rows can be mixed without being encoded again."""
+
+    features: np.ndarray
+    sources: list[str]
+    """The column behind each feature."""
+    explained: Callable[[np.ndarray], np.ndarray]
+    """`RowPredictor.explained`, from such features."""
+
+
 class Predictor(ABC):
     task: ClassVar[str]
     """The name of its `Task`."""
@@ -160,6 +170,10 @@ class RowPredictor(Predictor):
     @abstractmethod
     def explained(self, X: pd.DataFrame) -> np.ndarray:
         """The numbers that reasons can explain: a line per row, and a column per output."""
+
+    def encoded(self, X: pd.DataFrame) -> Encoded | None:
+        """A predictor that gives this gets its reasons sooner."""
+        return None
 
     def output_to_explain(self, outputs: np.ndarray) -> np.ndarray:
         """For each line of `explained`, the column that the row's reasons are about."""

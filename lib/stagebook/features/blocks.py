@@ -30,7 +30,8 @@ class FeatureStep(TransformerMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
 
     def _check_columns(self, X: Any) -> None:
-        check_is_fitted(self)
+        if not hasattr(self, "n_features_in_"):
+            check_is_fitted(self)
         # Files of format 1 may hold no record of the columns.
         expected = getattr(self, "n_features_in_", X.shape[1])
         if expected != X.shape[1]:
@@ -42,9 +43,18 @@ class FeatureStep(TransformerMixin, BaseEstimator):
             validate_data(self, X, reset=False, skip_check_array=True)  # slow, so only for its account of the fault
 
 
+def is_float_matrix(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
+
+
+def as_floats(X: Any) -> np.ndarray:
+    """Of what `as_table` gave. It is not to be written to."""
+    return X.to_numpy(float) if isinstance(X, pd.DataFrame) else np.asarray(X, float)
+
+
 def as_table(X: Any, *, fitting: bool = False) -> Any:
-    """A DataFrame as it is, since checking one is slow. Anything else as a checked array of numbers."""
-    if isinstance(X, pd.DataFrame):
+    """A DataFrame or a matrix of floats as it is, since checking is slow. Anything else as a checked array."""
+    if isinstance(X, pd.DataFrame) or is_float_matrix(X):
         return X
     return check_array(X, ensure_all_finite=False, ensure_min_samples=int(fitting))
 

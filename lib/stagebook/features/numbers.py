@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stagebook.clean.step import quantiles
 from stagebook.compute.rows import in_portions, sample
-from stagebook.features.blocks import FeatureStep, as_table, precision
+from stagebook.features.blocks import FeatureStep, as_floats, as_table, precision
 
 LARGEST_IN = 1e100
 """Beyond it, a variance would overflow."""
@@ -61,13 +61,20 @@ class Scaled(OneToOneFeatureMixin, FeatureStep):
     def transform(self, X: Any) -> np.ndarray:
         X = as_table(X)
         self._check_columns(X)
-        values = np.asarray(X, float)
+        values = as_floats(X)
         return in_portions(self._scale, values, values.shape[1], np.empty(values.shape, self.dtype_))
 
     def _scale(self, values: np.ndarray) -> np.ndarray:
         held = values.clip(*self.limits_)
-        if self.scaler_ is not None:
-            held[:, self.scaled_] = self.scaler_.transform(held[:, self.scaled_])
+        scaler: Any = self.scaler_
+        if type(scaler) is StandardScaler and scaler.with_mean and scaler.with_std:
+            # The values are floats and none is infinite. Its checks of that would take longer than the arithmetic.
+            centre, spread = np.zeros(held.shape[1]), np.ones(held.shape[1])
+            centre[self.scaled_], spread[self.scaled_] = scaler.mean_, scaler.scale_
+            held -= centre
+            held /= spread
+        elif scaler is not None:
+            held[:, self.scaled_] = scaler.transform(held[:, self.scaled_])
         return held.clip(-LARGEST_OUT, LARGEST_OUT, out=held)
 
 

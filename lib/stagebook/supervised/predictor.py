@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +15,9 @@ from stagebook.display.words import count, number, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.errors import InputError
 from stagebook.estimators.conformal import ConformalInterval
-from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.estimators.predictor import Encoded, Labelled, Rescored, RowPredictor, Truth
+from stagebook.features.applying import preparing, transformed
+from stagebook.features.separable import separable_start
 from stagebook.language import sentences, tr
 from stagebook.params.schema import Params
 from stagebook.scoring.bias import find_biases
@@ -24,6 +27,7 @@ from stagebook.scoring.outcome import Outcome, classes_of, decide, predict_outco
 from stagebook.scoring.pairing import can_score
 from stagebook.splitting.metadata import is_one_group
 from stagebook.table import Reading
+from stagebook.table.frames import frame_of
 from stagebook.table.roles import Roles
 
 MOST_SIMULATED = 20_000
@@ -48,6 +52,20 @@ class SupervisedPredictor(RowPredictor):
 
     def explained(self, X: pd.DataFrame) -> np.ndarray:
         return predictions(self.pipeline, X, self.classes).reshape(len(X), -1)
+
+    def encoded(self, X: pd.DataFrame) -> Encoded | None:
+        steps = preparing(self.pipeline)
+        if not (found := separable_start(steps)):
+            return None
+        done, sources = found
+        features = transformed(steps[:done], X)
+        names = features.columns if isinstance(features, pd.DataFrame) else None
+
+        def explained(mixed: np.ndarray) -> np.ndarray:
+            reduced = transformed(steps[done:], mixed if names is None else pd.DataFrame(mixed, None, names))
+            return predictions(self.pipeline[-1], reduced, self.classes).reshape(len(mixed), -1)
+
+        return Encoded(np.ascontiguousarray(features), sources, explained)
 
     def rescore(self, new: Labelled) -> Rescored:
         labels = new.labels
@@ -92,14 +110,16 @@ class ClassificationPredictor(SupervisedPredictor):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return classes_of(pd.Series(self.pipeline.classes_))
+        labels = np.asarray(self.pipeline.classes_)
+        return _in_order(labels.dtype, *labels)
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
         classes = self.classes
-        probabilities = predictions(self.pipeline[-1], self.pipeline[:-1].transform(X), classes)
-        chosen = np.array(classes)[decide(probabilities, classes, self.positive, self.threshold)]
+        probabilities = predictions(self.pipeline[-1], transformed(preparing(self.pipeline), X), classes)
+        labels = pd.array(classes, dtype="str") if isinstance(classes[0], str) else np.array(classes)
+        chosen = labels.take(decide(probabilities, classes, self.positive, self.threshold))
         columns = {f"probability_{label}": probabilities[:, at] for at, label in enumerate(classes)}
-        return pd.DataFrame({"prediction": chosen} | columns, X.index)
+        return frame_of({"prediction": chosen} | columns, X.index)
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
         return predict_outcome(self.pipeline, X, y).deciding(self.positive, self.threshold)
@@ -145,11 +165,11 @@ class RegressionPredictor(SupervisedPredictor):
     task = "regression"
 
     def answer(self, X: pd.DataFrame) -> pd.DataFrame:
-        features = self.pipeline[:-1].transform(X)
+        features = transformed(preparing(self.pipeline), X)
         columns = {"prediction": predictions(self.pipeline[-1], features, ())}
         if self.interval is not None:
             columns["low"], columns["high"] = self.interval.around(columns["prediction"], features).T
-        return pd.DataFrame(columns, X.index)
+        return frame_of(columns, X.index)
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
         return self.outcome_of(y, self.answer(X))
@@ -165,6 +185,12 @@ class RegressionPredictor(SupervisedPredictor):
         if self.interval is None:
             return Outcome(y, predicted), ["mae", "rmse", "r2"]
         return Outcome(y, predicted, bounds=answers[["low", "high"]].to_numpy()), ["mae", "rmse", "r2", "coverage"]
+
+
+@lru_cache(maxsize=256, typed=True)
+def _in_order(dtype: np.dtype, *labels: Any) -> tuple[str, ...]:
+    """Remembered, since it takes longer than answering a row."""
+    return classes_of(pd.Series(np.array(labels, dtype)))
 
 
 def _scores(outcome: Outcome, names: Iterable[str]) -> dict[str, Score]:
