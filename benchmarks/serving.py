@@ -1,7 +1,8 @@
-"""How fast a saved model answers over HTTP, and how much memory `predict` needs.
+"""How fast a saved model answers over HTTP, how much memory `predict` needs, and how fast it gives reasons.
 
     python benchmarks/serving.py latency MODEL ROWS.csv
     python benchmarks/serving.py memory MODEL ROWS.csv
+    python benchmarks/serving.py reasons MODEL ROWS.csv
 
 Each starts its own `stagebook` process. Requests go only to that server, on loopback, and are bounded in number
 and in time.
@@ -84,36 +85,60 @@ def latency(model: Path, rows: Path, requests: int, seconds: float) -> bool:
     return median < 50 and not errors and len(pairs) == requests
 
 
-def memory(model: Path, rows: Path, sizes: list[int]) -> bool:
-    """The file's rows are repeated to each size. The largest may need a tenth more than the smallest."""
+def predict(model: Path, rows: Path, size: int, folder: str, *flags: str) -> tuple[float, float, float]:
+    """Scores the file's rows, repeated to `size`. Gives the seconds, those of processor time, and the peak in MiB."""
     header, *lines = rows.read_bytes().splitlines()
+    with Path(folder, "rows.csv").open("wb") as stream:
+        stream.write(header + b"\n")
+        stream.writelines(line + b"\n" for line in islice(cycle(lines), size))
+    words = ["predict", "--model", str(model.resolve()), "--data", "rows.csv", "--out", "scored.parquet", *flags]
+    started = time.perf_counter()
+    process = subprocess.Popen([*COMMAND, *words], cwd=folder, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit("predict failed.")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak
+
+
+def memory(model: Path, rows: Path, sizes: list[int]) -> bool:
+    """The largest size may need a tenth more than the smallest."""
     peaks = []
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            with Path(folder, "rows.csv").open("wb") as stream:
-                stream.write(header + b"\n")
-                stream.writelines(line + b"\n" for line in islice(cycle(lines), size))
-            words = ["predict", "--model", str(model.resolve()), "--data", "rows.csv", "--out", "scored.parquet"]
-            started = time.perf_counter()
-            process = subprocess.Popen([*COMMAND, *words], cwd=folder, stdout=subprocess.DEVNULL)
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            sys.exit("predict failed.")
-        peaks.append(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-        taken, processor = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-        print(f"{size:,} rows: peak {peaks[-1]:.0f} MiB, {taken:.0f} s ({processor:.0f} s of processor time)")
+            taken, processor, peak = predict(model, rows, size, folder)
+        peaks.append(peak)
+        print(f"{size:,} rows: peak {peak:.0f} MiB, {taken:.0f} s ({processor:.1f} s of processor time)")
     return peaks[-1] <= 1.1 * peaks[0]
+
+
+def reasons(model: Path, rows: Path, size: int) -> bool:
+    """What `--reasons 3` adds to the time of `predict`. They must add up, where the explained number is written too."""
+    with tempfile.TemporaryDirectory() as folder:
+        plain, plain_processor, _ = predict(model, rows, size, folder)
+        taken, processor, _ = predict(model, rows, size, folder, "--reasons", "3")
+        scored = pd.read_parquet(Path(folder, "scored.parquet"))
+    totals = scored.filter(regex=r"^(base|reason_\d+_effect|other_effects)$").sum(axis=1)
+    misses = [(totals - scored[name])[scored.explained == name] for name in set(scored.explained) & set(scored)]
+    worst = max((miss.abs().max() for miss in misses), default=0)
+    print(f"{size:,} rows: {plain:.1f} s, and {taken:.1f} s with reasons, which add up to within {worst:.0e}")
+    rate, per_core = size / (taken - plain), size / (processor - plain_processor)
+    print(f"Reasons: {rate:,.0f} rows a second, and {per_core:,.0f} a second of processor time")
+    return worst <= 1e-6 * totals.abs().max()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("measure", choices=["latency", "memory"])
+    parser.add_argument("measure", choices=["latency", "memory", "reasons"])
     parser.add_argument("model", type=Path)
     parser.add_argument("rows", type=Path)
     parser.add_argument("--requests", type=int, default=10_000)
     parser.add_argument("--seconds", type=float, default=600, help="when to stop sending requests")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--explained", type=int, default=10_000, help="how many rows get reasons")
     given = parser.parse_args()
     if given.measure == "latency":
         sys.exit(not latency(given.model, given.rows, given.requests, given.seconds))
+    if given.measure == "reasons":
+        sys.exit(not reasons(given.model, given.rows, given.explained))
     sys.exit(not memory(given.model, given.rows, given.sizes))

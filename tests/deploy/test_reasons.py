@@ -1,14 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from simulated import features
-from stagebook.deploy import reasons
+from stagebook.clean import Imputer
+from stagebook.deploy import mixing, reasons
 from stagebook.deploy.cases import worked_cases
+from stagebook.features import OneHot, Scaled
+from stagebook.supervised.predictor import make_predictor
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +55,33 @@ def test_reasons_add_up_to_the_predicted_classes_probability(forest, customers):
 def test_a_row_gets_the_same_reasons_alone_and_in_any_batch(forest, customers, monkeypatch):
     rows = customers(12, seed=3)
     together = forest.answer(rows, reasons=3)
-    monkeypatch.setattr(reasons, "ROWS_AT_ONCE", 300)
+    monkeypatch.setattr(mixing, "ROWS_AT_ONCE", 300)
+    monkeypatch.setattr(reasons, "FEWEST_TO_SHARE", 2)
     pd.testing.assert_frame_equal(forest.answer(rows, reasons=3), together)
     pd.testing.assert_frame_equal(forest.answer(rows.iloc[[7]], reasons=3), together.iloc[[7]])
+
+
+def test_a_column_with_the_typical_value_costs_no_prediction_and_has_no_effect(build, monkeypatch):
+    X = features(200).assign(x2=np.arange(200) // 190 * 1.0)
+    model = build(X.assign(y=X.x0 + X.x1 + X.x2), "y", LinearRegression())
+    calls, explained = [], type(model.predictor).explained
+    monkeypatch.setattr(type(model.predictor), "explained", lambda self, X: calls.append(len(X)) or explained(self, X))
+    assert model.explain(pd.DataFrame({"x0": [7.0], "x1": [7.0], "x2": [0.0]})).effects.x2.tolist() == [0]
+    assert calls == [8 + 1 + 16]
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_mixing_encoded_rows_gives_the_reasons_that_mixing_raw_ones_does(build, customers, monkeypatch, output):
+    table = customers(200).drop(columns=["lost", "customer"]).assign(age=lambda rows: rows.age.mask(rows.index < 40))
+    model, X = build(table, "spend", LinearRegression()), table.drop(columns="spend")
+    numbers = ["age is missing", "income", "age"]
+    encode = ColumnTransformer([("labels", OneHot(), ["plan"]), ("numbers", Scaled(StandardScaler()), numbers)])
+    steps = Imputer(indicators=["age"]), encode.set_output(transform=output), PolynomialFeatures(3)
+    model = replace(model, predictor=make_predictor(make_pipeline(*steps, Ridge()).fit(X, table.spend**2)))
+    assert model.predictor.encoded(X).sources == ["plan"] * 3 + ["age", "income", "age"]
+    encoded = model.answer(X.iloc[35:45], reasons=3)
+    monkeypatch.setattr(type(model.predictor), "encoded", lambda self, X: None)
+    pd.testing.assert_frame_equal(model.answer(X.iloc[35:45], reasons=3), encoded, rtol=1e-9, atol=1e-9)
 
 
 def test_a_refused_applicant_is_told_the_column_its_value_and_the_direction(classifier):
@@ -68,7 +98,7 @@ def test_a_wide_table_costs_no_more_predictions_than_fifty_columns_do(build, mon
     calls, explained = [], type(model.predictor).explained
     monkeypatch.setattr(type(model.predictor), "explained", lambda self, X: calls.append(len(X)) or explained(self, X))
     found = model.explain(X.head(5).assign(x119=3.0))
-    assert calls == [5 * 16 * 52]
+    assert calls == [8 + 5 + 5 * 16 * 50]
     assert {"x119", "x60", reasons.OTHERS} <= set(found.effects)
     assert found.largest(1).reason_1.tolist() == ["x119"] * 5
     assert found.total == pytest.approx(model.predict(X.head(5).assign(x119=3.0)))
