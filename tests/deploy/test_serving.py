@@ -1,12 +1,14 @@
 import json
 import os
 import socket
+import threading
 
 import pytest
 from fastapi.testclient import TestClient
 
 from stagebook.deploy import serving
 from stagebook.deploy.privacy import with_aliases
+from stagebook.deploy.together import Together
 from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError
 
@@ -26,6 +28,63 @@ def test_the_answers_equal_the_batchs_to_the_last_digit(client, classifier, cust
         expected = classifier.answer(rows, reasons=reasons).astype(object)
         assert reply.json() == expected.where(expected.notna(), None).to_dict("records")
     assert client.post("/predict", json=[]).json() == []
+
+
+def outcomes(scorer, requests):
+    """What each request gets, if they all wait at once."""
+    busy = threading.Event()
+    scorer.thread.submit(busy.wait, 30)
+    replies = [scorer.submit(json.dumps(rows).encode(), reasons) for rows, reasons in requests]
+    busy.set()
+    return [reply.exception(30).faults if reply.exception(30) else reply.result().body for reply in replies]
+
+
+def scored_sizes(model, monkeypatch, change=lambda X: X):
+    sizes, answer = [], type(model.predictor).answer
+    monkeypatch.setattr(
+        type(model.predictor), "answer", lambda self, X: sizes.append(len(X)) or answer(self, change(X))
+    )
+    return sizes
+
+
+def test_waiting_requests_are_scored_together_and_each_gets_what_it_gets_alone(classifier, monkeypatch):
+    scorer = serving.Scorer(classifier)
+    requests = [([ROW | {"age": age / 7}], 0) for age in range(20)]
+    sizes = scored_sizes(classifier, monkeypatch)
+    outcomes(scorer, requests)
+    assert len(sizes) == 2
+    odd = [
+        [ROW | {"income": "1,234"}],
+        [ROW | {"income": "9,5"}] * 2,
+        [ROW | {"customer": "7"}],
+        [ROW | {"age": "old"}],
+    ]
+    requests[3:3] = [*((rows, 0) for rows in odd), ([], 0), ([ROW] * 17, 0), ([ROW], 2)]
+    assert outcomes(scorer, requests) == [outcomes(scorer, [request])[0] for request in requests]
+
+
+def test_a_row_that_the_model_refuses_fails_its_own_request_only(classifier, monkeypatch):
+    def refusing(X):
+        if (X.age == 13).any():
+            raise ValueError("Unlucky.")
+        return X
+
+    scorer = serving.Scorer(classifier)
+    scored_sizes(classifier, monkeypatch, refusing)
+    first, refused, last = outcomes(scorer, [([ROW], 0), ([ROW | {"age": 13}], 0), ([ROW], 0)])
+    assert [first, last] == outcomes(scorer, [([ROW], 0)]) * 2
+    assert refused == [{"loc": ["body"], "msg": "Unlucky."}]
+
+
+def test_a_model_that_rounds_by_the_number_of_rows_always_gets_as_many(classifier, monkeypatch):
+    sizes = scored_sizes(classifier, monkeypatch, lambda X: X.assign(age=X.age + 1e-9 * len(X)))
+    outcomes(scorer := serving.Scorer(classifier), [([ROW], 0)])
+    assert (scorer.together.padded, sizes[-1]) == (True, 16)
+
+
+def test_a_model_that_looks_at_other_rows_never_gets_those_of_another_request(classifier, monkeypatch):
+    scored_sizes(classifier, monkeypatch, lambda X: X.fillna({"age": X.age.median()}))
+    assert Together.of(classifier) is None
 
 
 def test_values_may_be_spelled_as_in_a_file(client):

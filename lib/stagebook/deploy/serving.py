@@ -4,8 +4,10 @@ import asyncio
 import ipaddress
 import json
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 import pandas as pd
@@ -19,6 +21,7 @@ from stagebook.deploy.payloads import Refusal, answer_schema, as_records, parse_
 from stagebook.deploy.privacy import aliases_of
 from stagebook.deploy.reasons import MOST_EXPLAINED
 from stagebook.deploy.tally import Tally
+from stagebook.deploy.together import ROWS_TOGETHER, Together
 from stagebook.deploy.typical import as_frame
 from stagebook.errors import InputError
 from stagebook.language import sentences, tr, use_language
@@ -29,7 +32,7 @@ MOST_BYTES = 10_000_000
 MOST_CONNECTIONS = 256
 """A memory budget too: each may hold such a request."""
 MOST_ROWS = 10_000
-"""A time budget: requests are scored one at a time, so a large one keeps the others waiting."""
+"""A time budget: requests are scored in turn, so a large one keeps the others waiting."""
 MOST_ROWS_WITH_REASONS = 100
 """The same budget, where each row takes many predictions."""
 WARNINGS = "Stagebook-Warnings"
@@ -45,8 +48,8 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
         dependencies=[Depends(_check_host)] if local else [],
         exception_handlers={Refusal: _refused},
     )
-    scorer = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1,))  # pipelines need not be thread-safe
-    example = scorer.submit(_example, model).result()
+    scorer = Scorer(model)
+    example = scorer.thread.submit(_example, model).result()
     aliases = aliases_of(model)
     rows = _array_content(row_schema(model, aliases))
     answers = _array_content(answer_schema(example, model, aliases))
@@ -55,7 +58,7 @@ def make_app(model: Model, *, local: bool = True) -> FastAPI:
     how_many = Query(ge=0, le=MOST_EXPLAINED, description=tr("How many reasons each row gets."))
 
     async def reply(body: bytes, reasons: int = 0) -> Response:
-        return await asyncio.wrap_future(scorer.submit(_answer, model, body, reasons))
+        return await asyncio.wrap_future(scorer.submit(body, reasons))
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
@@ -153,18 +156,81 @@ def _example(model: Model) -> pd.DataFrame:
         return pd.DataFrame()
 
 
-def _answer(model: Model, body: bytes, reasons: int) -> Response:
-    rows = parse_rows(body)
+class Scorer:
+    """Answers requests in turn on one thread, since pipelines need not be thread-safe.
+
+    Each is read by itself. Small ones that wait at one moment are then scored together, and none waits for company.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.thread = ThreadPoolExecutor(1, initializer=threadpool_limits, initargs=(1,))
+        self.together = self.thread.submit(Together.of, model).result()
+        self._waiting: deque[tuple[bytes, int, Future[Response]]] = deque()
+        self._held: list[tuple[Table, Future[Response]]] = []
+
+    def submit(self, body: bytes, reasons: int = 0) -> Future[Response]:
+        reply: Future[Response] = Future()
+        self._waiting.append((body, reasons, reply))
+        self.thread.submit(self._work)
+        return reply
+
+    def _work(self) -> None:
+        while self._waiting:
+            body, reasons, reply = self._waiting.popleft()
+            if reply.set_running_or_notify_cancel():
+                with _failing(reply):
+                    self._take(body, reasons, reply)
+            if not self._waiting or reply.done():  # so that a stream of other requests cannot keep those held waiting
+                self._release()
+
+    def _take(self, body: bytes, reasons: int, reply: Future[Response]) -> None:
+        rows = parse_rows(body)
+        if reasons or not self.together or not 0 < len(rows) <= ROWS_TOGETHER:
+            self._release()
+            reply.set_result(_answer(self.model, rows, reasons))
+            return
+        table = read_rows(rows, self.model)
+        is_full = len(rows) + sum(len(held.frame) for held, _ in self._held) > ROWS_TOGETHER
+        if is_full or (self._held and self._held[0][0].reading.columns.keys() != table.reading.columns.keys()):
+            self._release()
+        self._held.append((table, reply))
+
+    def _release(self) -> None:
+        held, self._held = self._held, []
+        if held[1:]:
+            with suppress(Exception):  # each is then scored alone, and the one at fault is told
+                self._score(held)
+        for table, reply in held:
+            if not reply.done():
+                with _failing(reply):
+                    self._score([(table, reply)])
+
+    def _score(self, held: list[tuple[Table, Future[Response]]]) -> None:
+        assert self.together
+        for (_, reply), records in zip(held, self.together.answer([table for table, _ in held]), strict=True):
+            reply.set_result(_json(records))
+
+
+@contextmanager
+def _failing(reply: Future[Response]) -> Iterator[None]:
+    """What goes wrong is that request's alone."""
+    try:
+        yield
+    except (InputError, ValueError) as error:  # scikit-learn refuses, for one, a number too large for its trees
+        reply.set_exception(Refusal.of(str(error).partition("\n")[0]))
+    except BaseException as error:  # as an executor would pass it on
+        reply.set_exception(error)
+
+
+def _answer(model: Model, rows: list[dict[str, Any]], reasons: int) -> Response:
     if len(rows) > (MOST_ROWS_WITH_REASONS if reasons else MOST_ROWS):
         raise Refusal.of(sentences(tr("This request has {n:,} rows.", n=len(rows)), _limits()), status=413)
-    try:
-        if not model.by_row and not reasons:
-            return _forecast(model, read_rows(rows, model) if rows and model.features else None)
-        if reasons:
-            model.check_explainable()
-        return _json(as_records(model.answer(read_rows(rows, model), reasons=reasons)) if rows else [])
-    except (InputError, ValueError) as error:  # scikit-learn refuses, for one, a number too large for its trees
-        raise Refusal.of(str(error).partition("\n")[0]) from None
+    if not model.by_row and not reasons:
+        return _forecast(model, read_rows(rows, model) if rows and model.features else None)
+    if reasons:
+        model.check_explainable()
+    return _json(as_records(model.answer(read_rows(rows, model), reasons=reasons)) if rows else [])
 
 
 def _forecast(model: Model, plan: Table | None) -> Response:
