@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stagebook.deploy.model import Model
 from stagebook.deploy.privacy import answered_column
@@ -14,8 +15,10 @@ from stagebook.display.aliases import Aliases
 from stagebook.errors import InputError, nearest
 from stagebook.estimators.routing import ANSWERED_BY
 from stagebook.language import N_, sentences, tr
-from stagebook.table import Table, conform
+from stagebook.table import Table
+from stagebook.table.cells import spell_all
 from stagebook.table.names import match_names
+from stagebook.table.new_rows import conform_cells
 from stagebook.table.reading import Spelling
 from stagebook.table.result import UNREADABLE
 
@@ -55,20 +58,20 @@ def parse_rows(body: bytes) -> list[dict[str, Any]]:
 
 def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
     """Every row must name every column, with null for a missing value. An unreadable one is refused, not filled."""
-    cells = [_cells(row, at, model) for at, row in enumerate(rows)]
-    present = [name for name in model.columns.columns if any(name in row for row in cells)]
-    frame = pd.DataFrame(
-        {name: _column([row.get(name) for row in cells], model.reading.kinds[name]) for name in present}
-    )
+    given = [_cells(row, at, model) for at, row in enumerate(rows)]
+    values = {name: [row.get(name) for row in given] for name in model.columns.columns}
+    present = set().union(*given)
     try:
-        table = conform(frame, model.columns, optional=model.ids)
-    except InputError as error:
-        named = islice((name for name in present if _is_refused(frame[name], model)), 1)
-        raise Refusal.of(re.sub(rf"^{re.escape(tr('the table'))}\W ?", "", str(error)), *named) from None
+        cells = {name: _column(one, model.reading.kinds[name]) for name, one in values.items() if name in present}
     except UnicodeError:
         raise Refusal.of(tr("A text holds half of a surrogate pair, and so is not Unicode.")) from None
-    if unreadable := [str(change.column) for change in table.changes if change.what == UNREADABLE]:
-        raise Refusal([_unreadable(frame[name], table, model) for name in unreadable[:MOST_FAULTS]])
+    try:
+        table = conform_cells(cells, model.columns, len(rows))
+    except InputError as error:
+        named = islice((name for name in cells if _read_alone(name, cells[name], model) is None), 1)
+        raise Refusal.of(re.sub(rf"^{re.escape(tr('the table'))}\W ?", "", str(error)), *named) from None
+    if unreadable := _unreadable_columns(table)[:MOST_FAULTS]:
+        raise Refusal([_unreadable(name, cells[name], table, model) for name in unreadable])
     return table
 
 
@@ -80,8 +83,8 @@ def as_records(answers: pd.DataFrame) -> list[dict[str, Any]]:
             return [moment.isoformat().removesuffix("T00:00:00") for moment in values]
         return [None if pd.isna(value) or value in (np.inf, -np.inf) else value for value in values.tolist()]
 
-    columns = [plain(values) for _, values in answers.items()]
-    return [dict(zip(answers.columns, line, strict=True)) for line in zip(*columns, strict=True)]
+    names, columns = answers.columns.tolist(), [plain(values) for _, values in answers.items()]
+    return [dict(zip(names, line, strict=True)) for line in zip(*columns, strict=True)]
 
 
 def row_schema(model: Model, aliases: Aliases) -> dict[str, Any]:
@@ -147,42 +150,42 @@ def _near(name: str, row: dict[str, Any], found: dict[str, str]) -> str:
     return "" if meant is None else tr('Did you mean "{name}"?', name=meant)
 
 
-def _column(values: list[Any], kind: str) -> Any:
+def _column(values: list[Any], kind: str) -> pa.Array:
     """JSON's numbers need no reading."""
     if kind == "number" and all(map(_is_number_or_null, values)):
-        return np.array(values, float)
-    return pd.Series(values, dtype=object)
+        return pa.array(np.array(values, float))
+    return spell_all(values)
 
 
 def _is_number_or_null(value: Any) -> bool:
     return value is None or (type(value) in (int, float) and abs(value) < LARGEST_NUMBER)
 
 
-def _is_refused(given: pd.Series, model: Model) -> bool:
+def _read_alone(name: str, cells: pa.Array, model: Model) -> Table | None:
+    """None if the column is refused."""
     try:
-        conform(given.to_frame(), model.reading.only([str(given.name)]))
-    except (InputError, UnicodeError):
-        return True
-    return False
+        return conform_cells({name: cells}, model.reading.only([name]), len(cells))
+    except InputError:
+        return None
 
 
-def _unreadable(given: pd.Series, table: Table, model: Model) -> dict[str, Any]:
+def _unreadable_columns(table: Table) -> list[str]:
+    return [str(change.column) for change in table.changes if change.what == UNREADABLE]
+
+
+def _unreadable(name: str, cells: pa.Array, table: Table, model: Model) -> dict[str, Any]:
     """The first row with an unreadable value, by bisection: words such as n/a end up missing too, but are read."""
-    name = str(given.name)
-    lost = given[given.notna().to_numpy() & table.frame[name].isna().to_numpy()]
+    lost = np.flatnonzero(table.frame[name].isna())
     while len(lost) > 1:
-        half = lost.iloc[: len(lost) // 2]
-        try:
-            found = any(one.what == UNREADABLE for one in conform(half.to_frame(), model.reading.only([name])).changes)
-        except InputError:
-            found = True
-        lost = half if found else lost.iloc[len(half) :]
+        half = lost[: len(lost) // 2]
+        read = _read_alone(name, cells.take(half), model)
+        lost = half if read is None or _unreadable_columns(read) else lost[len(half) :]
     said = (
         N_('"{name}" must be a date, or null.')
         if model.reading.kinds[name] == "date"
         else N_('"{name}" must be a number, or null.')
     )
-    return _fault(tr(said, name=name), int(lost.index[0]), name)
+    return _fault(tr(said, name=name), int(lost[0]), name)
 
 
 def _fault(message: str, *location: str | int) -> dict[str, Any]:

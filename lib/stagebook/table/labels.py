@@ -62,8 +62,10 @@ def _is_code(word: str, others: list[str]) -> bool:
 
 def read_labels(column: Distinct, spelling: Spelling) -> tuple[pd.api.extensions.ExtensionArray, Counter[str]]:
     """The rows of a category, text or id column, and how many were changed."""
-    values = as_typed(column)
     changes: Counter[str] = Counter()
+    if spelling.kind == "category" and _tidy_labels(spelling.labels).issuperset(column.values.to_pylist()):
+        return STRINGS.__from_arrow__(column.values.take(column.codes)), changes  # nothing is left to match
+    values = as_typed(column)
     missing = column.blank if spelling.kind == "id" else missing_labels(column)
     if spelling.kind == "category":
         typed = values.to_pylist()
@@ -86,6 +88,11 @@ def _match(value: str, known: dict[str, str], is_missing: bool) -> str:
     if not found and not is_missing:
         found = known.get(_number_key(label))
     return found or ("" if is_missing else label)
+
+
+@lru_cache(maxsize=256)
+def _tidy_labels(labels: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(label for label in labels if label and label == tidy(label))
 
 
 @lru_cache(maxsize=256)

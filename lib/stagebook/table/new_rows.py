@@ -81,10 +81,15 @@ def conform(frame: pd.DataFrame, reading: Reading, *, optional: Collection[str] 
     by_name = {name: column for name, (_, column) in zip(present, frame.items(), strict=True)}
     _check_columns(reading, found, present, optional, intake)
     columns = {name: _series_cells(by_name[there], reading.kinds[name]) for name, there in found.items()}
+    return conform_cells(columns, reading, len(frame))
+
+
+def conform_cells(columns: Mapping[str, pa.Array], reading: Reading, rows: int) -> Table:
+    """`conform` for cells under the reading's own names, among which no needed column is missing."""
     evidence: dict[str, SpellingEvidence] = {}
     _add_evidence(columns, reading, evidence)
-    resolved = _resolved(reading, found, evidence, intake, Siblings([]))
-    read, changes = assemble(_convert(columns, resolved), pd.RangeIndex(1, len(frame) + 1))
+    resolved = _resolved(reading, columns, evidence, Intake(Source(path=tr("the table"))), Siblings([]))
+    read, changes = assemble(_convert(columns, resolved), pd.RangeIndex(1, rows + 1))
     return Table(read, resolved, changes=tuple(changes))
 
 

@@ -15,6 +15,7 @@ from stagebook.params.section import Kind
 from stagebook.table.cells import NOT_DETECTED, TEXT, Distinct, as_numpy
 from stagebook.table.dates import NAT, Dates, parse_dates
 from stagebook.table.durations import SECONDS, hold_durations, with_durations
+from stagebook.table.frames import frame_of
 from stagebook.table.labels import MISSING_WORDS, read_labels
 from stagebook.table.notation import read_numbers, trained_notation
 from stagebook.table.numbers import Numbers, parse_numbers
@@ -129,7 +130,7 @@ def convert_cells(cells: pa.Array | pa.ChunkedArray, spelling: Spelling) -> Conv
 
 
 def assemble(converted: Mapping[str, Converted], rows: pd.Index) -> tuple[pd.DataFrame, list[Change]]:
-    frame = pd.DataFrame({name: values for name, (values, _) in converted.items()}, index=rows.rename("row"))
+    frame = frame_of({name: values for name, (values, _) in converted.items()}, rows.rename("row"))
     changes = []
     for name, (_, tally) in converted.items():
         changes += [Change(what, count, column=name) for what, count in tally.items() if count]
