@@ -101,3 +101,13 @@ def test_the_concrete_table_has_the_credit_that_its_licence_asks_for():
     (credit,) = [line for line in lines if "concrete.csv" in line]
     for part in ("Copyright Prof. I-Cheng Yeh", "Concrete Research 28(12)", "licenses/by/4.0", "renamed"):
         assert part in credit
+
+
+def test_our_processes_leave_scipy_its_docstrings_as_written_and_its_answers():
+    code = (
+        "from stagebook.importing import leave_scipy_docstrings; leave_scipy_docstrings(); from scipy import stats; "
+        "doc = stats.skew.__doc__; print('sample skewness' in doc, 'keepdims' in doc, "
+        "stats.skew([[1, 2, 3]], axis=1, keepdims=True).tolist())"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert printed == "True False [[0.0]]\n"

@@ -11,6 +11,7 @@ from typing import Any
 from invoke import Context, Exit, task
 
 from stagebook.errors import OUT_OF_MEMORY, InputError, StagebookError
+from stagebook.importing import leave_scipy_docstrings
 from stagebook.language import LANGUAGES, tr, use_language
 from stagebook.project import Project
 
@@ -24,6 +25,7 @@ def command(iterable: tuple[str, ...] = (), **flags: str) -> Callable[[Callable[
         @wraps(body)
         def guarded(context: Context, **options: Any) -> None:
             _tidy_up_when_ended()
+            leave_scipy_docstrings()
             if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot spell must not stop the work
                 sys.stdout.reconfigure(errors="backslashreplace")
             try:

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 import psutil
 
-from stagebook.importing import preload
+from stagebook.importing import leave_scipy_docstrings, preload
 from stagebook.registry import tasks
 from stagebook.storage.objects import skops_io
 
@@ -34,6 +34,8 @@ PRELOADED = (
 LOADED_MEANWHILE = (
     "stagebook:describe_features",
     "stagebook:load_model",
+    "filelock",
+    "pandas.core.arrays.arrow.extension_types",
 )
 """What only later stages need loads while the first one runs."""
 
@@ -42,6 +44,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
+    leave_scipy_docstrings()
     preload("stagebook.params.schema")  # pydantic searches all the loaded modules for its docstrings
     skops_io()
     preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
@@ -68,6 +71,9 @@ def _load_the_rest() -> None:
     import pandas as pd
     from sklearn.compose import make_column_transformer
 
+    from stagebook.params.schema import Params
+
+    Params.model_rebuild()  # its validator is built when it is first used
     make_column_transformer(("passthrough", ["a"])).fit(pd.DataFrame({"a": [0.0]}))
     gc.freeze()
 

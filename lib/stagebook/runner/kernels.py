@@ -19,6 +19,9 @@ from stagebook.errors import StageError
 from stagebook.language import tr
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+"""The limits that glibc reaches by itself only after a large array. Until then it gives each middling one's memory back
+to the system, and fetching it again takes longer than the arithmetic."""
 ARGUMENTS = ["--ext=stagebook.study.watching", "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
 TRANSPORT = "tcp" if os.name == "nt" else "ipc"
 """Windows has no Unix sockets for ZeroMQ, so kernels listen on loopback there."""
@@ -39,7 +42,7 @@ class Kernels:
     @property
     def environment(self) -> dict[str, str]:
         own = {"IPYTHONDIR": str(self.scratch / "ipython"), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-        return os.environ | dict.fromkeys(THREAD_LIMITS, "1") | own
+        return KEEP_FREED_MEMORY | os.environ | dict.fromkeys(THREAD_LIMITS, "1") | own
 
     @contextmanager
     def fresh(self, cwd: Path, variables: dict[str, str]) -> Iterator[Any]:

@@ -10,11 +10,10 @@ from stagebook.deploy.archive import add_doubts
 from stagebook.display.words import listing
 from stagebook.files import read_json, write_json, write_text
 from stagebook.findings import withholding
-from stagebook.importing import preload
 from stagebook.language import tr, use_language
 from stagebook.params import document
 from stagebook.runner import handover, kernels
-from stagebook.runner.environment import version, versions_behind
+from stagebook.runner.environment import version
 from stagebook.runner.job import Job
 from stagebook.runner.manifest import describe_run, summarise
 from stagebook.runner.parts import (
@@ -25,13 +24,13 @@ from stagebook.runner.parts import (
     run_parts_before,
     why_parts_are_stale,
 )
+from stagebook.runner.preloading import preload_publishing
 from stagebook.runner.previous import against_previous, preload_pairing
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import RECORD, StageRecord, link_or_copy
 from stagebook.runner.stage import earlier_folders
 from stagebook.runner.staleness import Staleness
 from stagebook.runner.updating import Updater
-from stagebook.site.notebook_page import warm_up
 from stagebook.study.looks import count_looks
 from stagebook.study.parts import EACH, Parts
 
@@ -119,7 +118,7 @@ def _run_stages(job: Job, staleness: Staleness, progress: Progress, force: bool)
         @cache
         def started() -> kernels.Kernels:
             opened = stack.enter_context(kernels.open_kernels())
-            _preload_publishing()
+            preload_publishing()
             preload_pairing(job.folders)
             return opened
 
@@ -128,13 +127,6 @@ def _run_stages(job: Job, staleness: Staleness, progress: Progress, force: bool)
             run_parts_before(stage, updater, progress)
             records[stage] = updater.update(stage, progress)
     return records
-
-
-def _preload_publishing() -> None:
-    """While the kernels' libraries load. What is left out would check addresses in JSON, and read from Hadoop."""
-    preload("papermill", "nbconvert", "stagebook.site.build", without=["rfc3987_syntax", "pyarrow"])
-    versions_behind([])
-    warm_up()
 
 
 def _why_republish(job: Job, staleness: Staleness) -> str:

@@ -14,6 +14,7 @@ from stagebook.language import tr
 from stagebook.runner import handover, kernels
 from stagebook.runner.job import Folders, Job
 from stagebook.runner.manifest import summarise
+from stagebook.runner.preloading import preload_publishing
 from stagebook.runner.progress import Progress
 from stagebook.runner.stage import StageRunner
 from stagebook.site.gate import Gate
@@ -70,4 +71,5 @@ def preparing(job: SideJob, name: str) -> Iterator[SidePage]:
     with handover.lock_study(folders), kernels.open_kernels() as started:
         for leftover in (folders.next_run, folders.next_site):
             shutil.rmtree(leftover, ignore_errors=True)
+        preload_publishing()
         yield SidePage(job, folders, started)

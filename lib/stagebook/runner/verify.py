@@ -16,6 +16,7 @@ from stagebook.runner.job import Folders, Job
 from stagebook.runner.kernels import open_kernels
 from stagebook.runner.manifest import read_versioned
 from stagebook.runner.parts import describe_failed, part_stages, records_in, run_parts_before
+from stagebook.runner.preloading import preload_running
 from stagebook.runner.progress import Progress
 from stagebook.runner.records import StageRecord
 from stagebook.runner.stage import StageRunner
@@ -34,6 +35,7 @@ def verify(folders: Folders, progress: Progress) -> str:
         job = stored_job(folders)
         job.check_upgraded()
         job.project.make_lib_importable()
+        preload_running()
         fresh = StageRunner(job, kernels.scratch / "run", kernels, counted=False)
         for stage in job.stages:
             if stage == min(job.each_stages, default=None):

@@ -21,6 +21,7 @@ from stagebook.project import PACKAGE, Project
 from stagebook.study.assignment import ASSIGNMENT, Assignment, Trace
 
 SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/usr/share", "/usr/lib", "/run")
+EVENTS = frozenset({"open", "sqlite3.connect", "os.listdir", "os.scandir", "tempfile.mkdtemp"})
 
 
 class Watcher:
@@ -41,11 +42,13 @@ class Watcher:
         self.ignored = tuple(f"{folder}{os.sep}" for folder in (*installed, *own, *system))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in EVENTS:  # every `id()` is an event, so this is asked millions of times
+            return
         if event == "tempfile.mkdtemp":  # what is read there, the stage has put there
             self.ignored += (f"{os.path.abspath(os.fsdecode(arguments[0]))}{os.sep}",)  # noqa: PTH100
-        if self.paused or event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
+        elif self.paused:
             return
-        if event == "open":
+        elif event == "open":
             self.note(arguments[0], writing=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
         elif event == "sqlite3.connect":
             self.note(arguments[0])
