@@ -87,16 +87,27 @@ def panel(alt: str, size: tuple[float, float] = (2.9, 2.0)) -> Axes:
     return figure.subplots()
 
 
-def gallery(panels: Iterable[Axes]) -> Html:
-    """Panels side by side, which wrap to the width of the page."""
-    return gallery_of(lambda ax: ax, panels)
+def gallery(panels: Iterable[Axes | Callable[[], Axes]]) -> Html:
+    """Panels side by side, which wrap to the width of the page. The cores share the functions that make one."""
+    return gallery_of(lambda one: one() if callable(one) else one, panels)
 
 
 def gallery_of(draw: Callable[[Any], Axes], items: Iterable[Any]) -> Html:
     """A gallery with the panel that `draw` makes of each item. The cores share the making too."""
-    jobs = min(resources.cores, MOST_DRAWING_PROCESSES)
-    pictures = parallel_map(lambda item: picture(draw(item).figure), [(item,) for item in items], jobs=jobs)
-    return Html(f'<div class="gallery">{"".join(pictures)}</div>')
+    return described_gallery(draw, items, lambda _: None)[0]
+
+
+def described_gallery(
+    draw: Callable[[Any], Axes], items: Iterable[Any], describe: Callable[[Axes], Any]
+) -> tuple[Html, list[Any]]:
+    """The same, with what `describe` says of each panel, which may exist only in another process."""
+
+    def made(item: Any) -> tuple[Html, Any]:
+        ax = draw(item)
+        return picture(ax.figure), describe(ax)
+
+    found = parallel_map(made, [(item,) for item in items], jobs=min(resources.cores, MOST_DRAWING_PROCESSES))
+    return Html(f'<div class="gallery">{"".join(image for image, _ in found)}</div>'), [said for _, said in found]
 
 
 def titled_picture(title: str, figure: Any) -> dict[str, str]:

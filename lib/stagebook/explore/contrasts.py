@@ -1,14 +1,15 @@
 """Pictures of one column against another, drawn from counts and quantiles alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from stagebook.display import theme
 from stagebook.display.blocks import paragraphs
-from stagebook.display.figures import gallery
+from stagebook.display.figures import described_gallery
 from stagebook.display.headings import heading, short_names
 from stagebook.display.labels import told_apart, width_of, wrapped
 from stagebook.display.panels import LEGEND, LIGHT, SMALL, aside, label_rows, percent_ticks, titled
@@ -62,17 +63,22 @@ def contrast(column: Column, outcome: Column, title: str, note: str, among: Sequ
     return ax
 
 
-def with_key(panels: Sequence[Axes]) -> str:
-    """A gallery of contrasts, over a key to the marks that they really have."""
-    if not panels:
+def with_key(draw: Callable[[Any], Axes], items: Iterable[Any]) -> str:
+    """A gallery of the contrast that `draw` makes of each item, over a key to the marks that they really have."""
+    panels, marks = described_gallery(draw, items, _marks)
+    if not marks:
         return ""
-    is_shaded = any(ax.collections for ax in panels)
-    is_dotted = any(line.get_linestyle() == ":" for ax in panels for line in ax.lines)
+    is_shaded, is_dotted = np.any(marks, axis=0)
     key = aside(
         tr("A band or a box holds the middle half of the rows.") if is_shaded else "",
         tr("The dotted line is the share among all rows.") if is_dotted else "",
     )
-    return paragraphs(gallery(panels), key)
+    return paragraphs(panels, key)
+
+
+def _marks(ax: Axes) -> tuple[bool, bool]:
+    """Whether it has shading, and whether a dotted line."""
+    return bool(ax.collections), any(line.get_linestyle() == ":" for line in ax.lines)
 
 
 def draw_contrast(plot: Plot, column: Column, outcome: Column) -> None:

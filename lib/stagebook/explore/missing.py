@@ -127,7 +127,7 @@ class MissingValues(Result):
         together = np.count_nonzero(self.shares) > 1
         return [
             gallery([self.plot(panel(self._alt(), self._size()))]) if together else "",
-            with_key([self._panel(*lead) for lead in leads]),
+            with_key(lambda lead: self._panel(*lead), leads),
             aside(tr(UNTESTABLE), self.limits),
             fold(tr("Each column's gaps and test"), headed_table(lines, formats, most=MOST_LINES), aside(tr(CHANCE))),
         ]

@@ -102,7 +102,7 @@ class PairRelations(Result):
                 parts += [tr(sort), headed_table(lines, FORMATS, most=MOST_LINES)]
         among = self.tests.loc[shown, ["first", "second"]].to_numpy().ravel().tolist()
         return [
-            with_key([self._panel(self.tests.loc[line], among) for line in shown]),
+            with_key(lambda line: self._panel(self.tests.loc[line], among), shown),
             fold(tr("The closest pairs of each sort, with their tests"), *parts, aside(tr(CHANCE))),
         ]
 

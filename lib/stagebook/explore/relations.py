@@ -121,7 +121,7 @@ class Relations(Result):
             else "",
         )
         return [
-            with_key(list(map(self._panel, drawn))),
+            with_key(self._panel, drawn),
             aside(sampled(len(self.target.values), self.labelled)),
             fold(
                 tr("Each column's strength and test"),

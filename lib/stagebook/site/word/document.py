@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stagebook.files import replacing
 from stagebook.language import N_, tr
-from stagebook.site.word.pictures import HAN, undrawable
+from stagebook.site.word.pictures import HAN, pictures_at, undrawable
 from stagebook.site.word.plain import plain_page
 from stagebook.site.word.seal import seal
 from stagebook.site.word.styles import new_document
@@ -26,8 +26,9 @@ MOST_TITLE = 255
 def write_document(pages: str, out: Path, *, title: str, study: str, language: str) -> str:
     """What font the figures lacked, if any."""
     document = new_document(language, study)
-    writer = Writer(document)
-    writer.write(plain_page(pages), Look())
+    page = plain_page(pages)
+    writer = Writer(document, pictures_at(str(image.get("src", "")) for image in page.find_all("img")))
+    writer.write(page, Look())
     about = document.core_properties
     about.title, about.language = title[:MOST_TITLE], language
     about.author = about.last_modified_by = about.comments = ""

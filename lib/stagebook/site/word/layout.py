@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bs4 import Tag
@@ -74,6 +74,7 @@ def _sizes(grid: Grid, at: int) -> tuple[float, float]:
     return PADDING + least, PADDING + most
 
 
+@lru_cache(4096)
 def _length(text: str, is_bold: bool) -> float:
     """In points, and in the widest font that a program may put in place of the document's."""
     others = WIDE.sub("", text)

@@ -38,6 +38,14 @@ class Picture(NamedTuple):
     text: str = ""
 
 
+def pictures_at(addresses: Iterable[str]) -> dict[str, Picture | None]:
+    """The cores share the drawing, which is most of an export's time."""
+    from stagebook.compute.parallel import parallel_map  # a web page needs this module, but draws nothing
+
+    distinct = list(dict.fromkeys(addresses))
+    return dict(zip(distinct, parallel_map(picture_at, zip(distinct)), strict=True))
+
+
 def picture_at(address: str) -> Picture | None:
     """From a `data:` address. None if it holds no picture that can be drawn."""
     kind, _, packed = address.partition(",")

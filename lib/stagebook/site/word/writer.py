@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from docx.shared import Pt
 from stagebook.display import theme
 from stagebook.language import tr
 from stagebook.site.word.layout import Part, parts_of
-from stagebook.site.word.pictures import picture_at
+from stagebook.site.word.pictures import Picture
 from stagebook.site.word.plain import note
 from stagebook.site.word.styles import CELL_MARGIN, TEXT_WIDTH, element, line
 
@@ -48,7 +49,8 @@ class Look:
 class Writer:
     """`drawn` collects the text of the figures."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, pictures: Mapping[str, Picture | None]) -> None:
+        self._pictures = pictures
         self.drawn: list[str] = []
         self._holder: Any = document
         self._paragraph: Any = None
@@ -119,7 +121,7 @@ class Writer:
 
     def _picture(self, image: Tag, look: Look) -> None:
         alt = str(image.get("alt", ""))
-        if (picture := picture_at(str(image.get("src", "")))) is None:
+        if (picture := self._pictures[str(image.get("src", ""))]) is None:
             self._element(note(tr("A picture could not be drawn here: {description}", description=alt)), look)
             return
         self.drawn.append(picture.text)

@@ -252,7 +252,7 @@ class Assessment(Result):
 
     def picture(self) -> dict[str, str] | None:
         """For the front page."""
-        return None if self.front_page.conclusion == "withheld" else front_picture(self.in_focus)
+        return None if self.front_page.conclusion == "withheld" else front_picture(self.in_focus, self.score_bands)
 
     @cached_property
     def score_bands(self) -> ScoreBands | None:

@@ -174,7 +174,7 @@ class Probabilities(Result):
         ax.vlines(bands.claimed, bands.low, bands.high, color=theme.ACCENT, alpha=0.45, linewidth=2)
         ax.plot(bands.claimed, bands.value, "o", color=theme.ACCENT, markersize=4)
         ax.set(title=tr("Calibration"), xlabel=tr("Predicted probability"), ylabel=tr("Share that came true"))
-        return [gallery([ax, self._lift_panel()] if self._has_lift else [ax])]
+        return [gallery([ax, self._lift_panel] if self._has_lift else [ax])]
 
     @property
     def _has_lift(self) -> bool:

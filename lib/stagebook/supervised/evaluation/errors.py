@@ -1,6 +1,7 @@
 """Where predictions go wrong: the confusion matrix and curves in classification, the residuals in regression."""
 
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -95,8 +96,8 @@ class Confusion(Result):
         counts = self.outcome.truth.value_counts()
         labels = [self.outcome.positive] if self.outcome.positive else list(counts.index[:MOST_CURVES])
         drawable = in_shown_order(self.outcome, (one for one in labels if 0 < counts.get(one, 0) < len(self.outcome)))
-        curves = [self._curves(name, drawable) for name in ("roc_auc", "average_precision") if drawable]
-        return [gallery([self._matrix(), *curves])]
+        curves = [partial(self._curves, name, drawable) for name in CURVES if drawable]
+        return [gallery([self._matrix, *curves])]
 
     def _as_shown(self) -> pd.DataFrame:
         order = in_shown_order(self.outcome, self.outcome.classes)

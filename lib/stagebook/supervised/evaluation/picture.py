@@ -26,11 +26,14 @@ ACROSS_BY_WEIGHT = N_("Test rows by weight, from the likeliest to the least like
 LEGEND: dict[str, Any] = {"fontsize": TYPE_SIZE, "handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.2}
 
 
-def front_picture(test: Outcome) -> dict[str, str] | None:
-    """A `title` and the `html`. None where the rows are too few, or the figure would be on a private amount's scale."""
+def front_picture(test: Outcome, bands: ScoreBands | None = None) -> dict[str, str] | None:
+    """A `title` and the `html`. None where the rows are too few, or the figure would be on a private amount's scale.
+
+    `bands` are the test's, if they are at hand.
+    """
     if not test.classes:
         return None if is_target_private() else _amounts_by_band(test)
-    return (_rates_by_band(ScoreBands(test)) if test.positive is not None else None) or _classes_found(test)
+    return (_rates_by_band(bands or ScoreBands(test)) if test.positive is not None else None) or _classes_found(test)
 
 
 def _rates_by_band(bands: ScoreBands) -> dict[str, str] | None:
