@@ -73,29 +73,36 @@ class Event(NamedTuple):
 
     def windows(self, days_per_span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each run of places that is tried: its start, its end and its threshold. Months tell only weeks apart."""
-        size = len(self.offsets)
-        if self.kind == "weeks":  # a single week is the same as a single day
-            starts, ends = np.triu_indices(size + 1, 2)
-            own = self.offsets.index(0)
-            return starts, ends, np.where((starts <= own) & (own < ends), self.threshold, SEARCHED) + WHOLE_WEEKS
-        stride = 7 if days_per_span > 28 else 1
-        edges = np.flatnonzero(np.r_[self.offsets, self.offsets.stop] % stride == 0) if size > 1 else np.arange(2)
-        starts, ends = (edges[side] for side in np.triu_indices(len(edges), 1))
-        fits = ends - starts <= (7 if self.kind == "month" else LONGEST_WINDOW)
-        if stride > 1:  # they cannot place a week that stands apart from the holiday
-            fits &= (starts <= -self.offsets.start) & (ends >= -self.offsets.start)
-        starts, ends = starts[fits], ends[fits]
-        is_day = ends - starts == 1
-        thresholds = np.where(is_day, self.threshold - 0.1, self.threshold)
-        if self.kind == "date":
-            familiar = date_numbers(np.array([f"2000-{date}" for date in FAMILIAR_DATES], DAY))
-            if days_per_span == 7:  # a week that was taken to end on its date may start on it
-                thresholds[is_day & np.isin(starts, familiar - 6)] = FAMILIAR + 0.1
-            thresholds[is_day & np.isin(starts, familiar)] = FAMILIAR
-        elif self.fewest == 1:
-            thresholds[is_day & (starts == -self.offsets.start)] = NAMED
-            thresholds[(starts + self.offsets.start > 2) | (ends + self.offsets.start < -1)] = SEARCHED
-        return starts, ends, thresholds
+        return _windows(self.kind, self.offsets, self.threshold, self.fewest, days_per_span)
+
+
+@lru_cache(256)
+def _windows(
+    kind: Kind, offsets: range, threshold: float, fewest: int, days_per_span: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = len(offsets)
+    if kind == "weeks":  # a single week is the same as a single day
+        starts, ends = np.triu_indices(size + 1, 2)
+        own = offsets.index(0)
+        return starts, ends, np.where((starts <= own) & (own < ends), threshold, SEARCHED) + WHOLE_WEEKS
+    stride = 7 if days_per_span > 28 else 1
+    edges = np.flatnonzero(np.r_[offsets, offsets.stop] % stride == 0) if size > 1 else np.arange(2)
+    starts, ends = (edges[side] for side in np.triu_indices(len(edges), 1))
+    fits = ends - starts <= (7 if kind == "month" else LONGEST_WINDOW)
+    if stride > 1:  # they cannot place a week that stands apart from the holiday
+        fits &= (starts <= -offsets.start) & (ends >= -offsets.start)
+    starts, ends = starts[fits], ends[fits]
+    is_day = ends - starts == 1
+    thresholds = np.where(is_day, threshold - 0.1, threshold)
+    if kind == "date":
+        familiar = date_numbers(np.array([f"2000-{date}" for date in FAMILIAR_DATES], DAY))
+        if days_per_span == 7:  # a week that was taken to end on its date may start on it
+            thresholds[is_day & np.isin(starts, familiar - 6)] = FAMILIAR + 0.1
+        thresholds[is_day & np.isin(starts, familiar)] = FAMILIAR
+    elif fewest == 1:
+        thresholds[is_day & (starts == -offsets.start)] = NAMED
+        thresholds[(starts + offsets.start > 2) | (ends + offsets.start < -1)] = SEARCHED
+    return starts, ends, thresholds
 
 
 def by_weeks(holiday: Event) -> Event:

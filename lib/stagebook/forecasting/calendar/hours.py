@@ -20,7 +20,7 @@ def span_means(history: TimeSeries, numbers: np.ndarray, spans: Spans) -> np.nda
     hours = np.bincount(numbers)
     means = np.bincount(numbers, history.filled()) / hours
     is_whole = np.bincount(numbers, np.isfinite(history.values)) > hours / 2
-    is_whole[[0, -1]] &= hours[[0, -1]] >= spans.by_slot(hours, "median")[[0, len(hours) - 1]]
+    is_whole[[0, -1]] &= hours[[0, -1]] >= spans.by_slot(hours, np.median)[[0, len(hours) - 1]]
     return np.where(is_whole, means, np.nan)
 
 

@@ -93,7 +93,7 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...], 
     if not events or not np.nan_to_num(values).any():
         return None
     size, slots = len(values), spans.slots
-    is_shut = spans.by_slot(values == 0, "mean") > 0.75 if size >= FEWEST_SPANS else np.zeros(len(slots), bool)
+    is_shut = spans.by_slot(values == 0, np.mean) > 0.75 if size >= FEWEST_SPANS else np.zeros(len(slots), bool)
     is_shut &= spans.length == 1
     is_learnable = fits and np.isfinite(values).sum() >= FEWEST_SPANS and np.nanmin(values) < np.nanmax(values)
     if not is_learnable or is_shut[:size].all() or np.mean(values[~is_shut[:size]] == 0) >= COMMON_ZEROS:
@@ -103,7 +103,7 @@ def learn_calendar(history: TimeSeries, horizon: int, shared: tuple[Term, ...], 
 
     scale = _choose_scale(values, spans, may_log=all(term.is_logged for term in shared))
     scaled = scale.apply(np.pad(values, (0, len(slots) - size), constant_values=np.nan))[:size]
-    profile = spans.by_slot(scaled - running_median(scaled, spans), "median")
+    profile = spans.by_slot(scaled - running_median(scaled, spans), np.median)
     table = window_table(events, spans, _weekend_gaps(profile, spans, layout))
     scaled = np.where(is_shut[:size] & (values == 0), np.nan, scaled - profile[:size])
     if scale.offset:  # where zero is far out, every closure lies equally deep, whatever its weekday and its year

@@ -26,7 +26,8 @@ class Noise:
 
     def __init__(self, weights: np.ndarray, persistence: float, ratio: float) -> None:
         size = len(weights)
-        diagonal = np.r_[1, np.full(size - 2, 1 + persistence**2), 1] / ratio
+        diagonal = np.full(size, (1 + persistence**2) / ratio)
+        diagonal[0] = diagonal[-1] = 1 / ratio
         self.weights = weights
         self._factors = dpttrf(diagonal + weights, np.full(size - 1, -persistence / ratio))[:2]
         self.log_determinant = np.log(self._factors[0]).sum() + size * np.log(ratio) - np.log(1 - persistence**2)
@@ -98,10 +99,10 @@ class Search(NamedTuple):
         # Columns whose products with x give what the terms so far explain of x'Px.
         explained = regression.solved @ np.linalg.cholesky((covariance + covariance.T) / 2)
         residuals = self.noise.solve(values - design @ coefficients) / self.variance
-        whole = table.squares(totals @ self.noise.solve(totals.toarray().T)) / self.variance
+        whole = table.squares(totals, self.noise.solve(totals.toarray().T)) / self.variance
         left = whole - (table.sums(totals @ explained) ** 2).sum(axis=1)
         # The end of one occurrence and the start of the next say nothing of the days between.
-        has_recurred = table.sums((totals != 0).sum(axis=1) > 1) >= (table.ends - table.starts) / 2
+        has_recurred = table.sums(totals.count_nonzero(axis=1) > 1) >= (table.ends - table.starts) / 2
         is_tried = has_recurred | (table.fewest == 1)
         chosen: list[int] = []
         while len(chosen) < MOST_WINDOWS:

@@ -1,12 +1,11 @@
 """Lays the events' days over a series' periods, so that every window of days can be scored at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 
 from stagebook.forecasting.axis import DAYS_PER_YEAR, TimeAxis
@@ -59,17 +58,13 @@ class Spans(NamedTuple):
             return weekdays(self.starts)
         return self.starts.astype("datetime64[M]").astype(int) % 12 if self.are_months else 0 * self.lengths
 
-    def by_slot(self, values: np.ndarray, statistic: str) -> np.ndarray:
-        """For every span, the statistic of the history's values on the same weekday or month."""
-        slots = self.slots
-        return (
-            pd.Series(values, dtype=float)
-            .groupby(slots[: len(values)])
-            .agg(statistic)
-            .reindex(slots)
-            .fillna(0)
-            .to_numpy()
-        )
+    def by_slot(self, values: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> np.ndarray:
+        """For every span, the statistic of the history's known values on the same weekday or month, or else 0."""
+        slots, known = self.slots, np.flatnonzero(~np.isnan(values))
+        found = np.zeros(len(slots))
+        for slot in np.unique(slots[known]):
+            found[slots == slot] = statistic(values[known[slots[known] == slot]])
+        return found
 
     def holding(self, days: np.ndarray) -> np.ndarray:
         """The span of each day, or -1."""
@@ -164,24 +159,31 @@ class WindowTable:
         """Values, one for each span, summed over these windows. A line per window, and a column per occurrence."""
         return self.sums((self.shares @ values).reshape(-1, len(self.owners)).T, which)
 
-    def squares(self, products: np.ndarray) -> np.ndarray:
-        """Each window's x'Px, given that of every pair of columns."""
-        running = np.pad(products.cumsum(axis=0).cumsum(axis=1), (1, 0))
-        starts, ends = self.starts, self.ends
-        return running[ends, ends] - 2 * running[starts, ends] + running[starts, starts]
+    def squares(self, totals: csr_array, solved: np.ndarray) -> np.ndarray:
+        """Each window's x'Px, given the history's part of the `totals`, and P times each of its columns.
+
+        Windows are short, so a column is multiplied only with the few before it.
+        """
+        lengths, width = self.ends - self.starts, totals.shape[0]
+        lags, columns = np.arange(lengths.max(initial=1)), np.repeat(np.arange(width), np.diff(totals.indptr))
+        summing = csr_array((totals.data, np.arange(len(columns)), totals.indptr), (width, len(columns)))
+        products = summing @ solved[totals.indices[:, None], np.maximum(columns[:, None] - lags, 0)]
+        added = 2 * products.cumsum(axis=1) - products[:, :1]  # by a column, to a window that starts so many before it
+        by_start = added[np.minimum(np.arange(width)[:, None] + lags, width - 1), lags]
+        return by_start.cumsum(axis=1)[self.starts, lengths - 1]
 
 
 def window_table(events: Sequence[Event], spans: Spans, weights: Mapping[str, np.ndarray]) -> WindowTable:
     """An event whose name is in `weights` counts that much in each span."""
     widths = [len(event.offsets) for event in events]
-    entries, windows = [], []
+    entries, windows, length = [], [], spans.length
     for event, start in zip(events, np.cumsum([0, *widths]), strict=False):
         held = spans.holding(event.days)
         shares = event.offsets.step / spans.lengths[held]
         if event.name in weights:
             shares = shares * weights[event.name][held]
         entries.append(np.array([event.occurrences, start + event.places, held, shares])[:, held >= 0])
-        starts, ends, thresholds = event.windows(spans.length)
+        starts, ends, thresholds = event.windows(length)
         windows.append([start + starts, start + ends, thresholds, np.full(len(starts), event.fewest)])
     *indices, shares = np.hstack(entries)
     occurrences, columns, held = np.array(indices, int)
