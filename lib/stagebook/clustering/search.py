@@ -23,7 +23,7 @@ from stagebook.compute.rows import sample
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import one_cloud
 from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, with_count, with_more_starts
-from stagebook.estimators.clusterers.space import Space
+from stagebook.estimators.clusterers.space import Space, Views
 from stagebook.language import sentences, tr
 from stagebook.params.modeling import Effort
 from stagebook.scoring.intervals import Score
@@ -153,14 +153,8 @@ def try_options(
     calls = [(name, method, real.points, cloud_points) for name, method in entries]
     fits = [fit for fit in parallel_map(_fit, calls, jobs=jobs, cells=real.points.size * resamples) if fit]
 
-    silhouettes, valleys, scatters = np.empty((3, len(fits), resamples))
-    for draw, cloud in enumerate(clouds):
-        around = Neighbourhood(cloud)
-        for at, fit in enumerate(fits):
-            separation = Separation(around, fit.cloud_labels[draw])
-            silhouettes[at, draw] = separation.silhouette
-            valleys[at, draw] = separation.valley()
-            scatters[at, draw] = _scatter(cloud.points, fit.cloud_labels[draw])
+    cuts = [(cloud, [fit.cloud_labels[draw] for fit in fits]) for draw, cloud in enumerate(clouds)]
+    silhouettes, valleys, scatters = np.stack(parallel_map(_cloud_scores, cuts, jobs=jobs), axis=-1)
 
     around = Neighbourhood(real)
     counts = np.array([fit.labels.max() for fit in fits])
@@ -197,6 +191,15 @@ def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -
         stability = cluster_stability(method, points, points, labels, len(clouds))
         cloud_labels = [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
     return _Fit(name, method, labels, stability, cloud_labels)
+
+
+def _cloud_scores(cloud: Views, cuts: list[np.ndarray]) -> np.ndarray:
+    """The silhouettes, the valley depths and the scatters of these labellings of one cloud."""
+    around, scores = Neighbourhood(cloud), np.empty((3, len(cuts)))
+    for at, labels in enumerate(cuts):
+        separation = Separation(around, labels)
+        scores[:, at] = separation.silhouette, separation.valley(), _scatter(cloud.points, labels)
+    return scores
 
 
 def _counts(rows: int, distinct: int, settings: Clustering) -> list[int]:
