@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -178,6 +179,12 @@ def test_an_estimators_own_cross_validation_keeps_to_the_groups():
 def test_the_curves_give_the_right_verdict(estimator, target, verdict):
     curves = study_fit(make_recipe(preparation(), estimator), X, labels(target))
     assert curves.verdict == verdict and curves._repr_html_().count("<img") == 2
+
+
+def test_a_learning_curve_takes_no_sample_with_under_four_rows_for_a_class():
+    y = labels([f"class {row % 25}" for row in range(len(X))])
+    curves = study_fit(make_recipe(preparation(), GaussianNB()), X, y)
+    assert list(curves.learning.index) == [150, 300]
 
 
 def test_self_training_helps_where_classes_form_clumps_and_scores_only_true_labels():

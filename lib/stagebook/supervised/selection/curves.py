@@ -34,6 +34,8 @@ MOST_ROWS = 4000
 """A budget of time: the curves take about ten fits per fold."""
 FEWEST_ROWS = 40
 FEWEST_TO_FIT = 20
+FEWEST_PER_CLASS = 4
+"""A smaller sample lacks many of the classes, so its loss says little, and its fit is slow to settle. A judgement."""
 ROWS_TO_SCORE = 400
 MOST_NOISE = 0.05
 """Folds are added, up to all four, until about that many rows are scored and the loss has a standard error of at most
@@ -172,7 +174,8 @@ def study_fit(
         counts = np.cumsum([len(scored) for _, scored in folds])
         folds = folds[: 1 + np.searchsorted(counts, _rows_to_score(validation.once_per_row()))]
     most = min(len(fitted) for fitted, _ in folds)
-    sizes = [most // part for part in (8, 4, 2, 1) if most // part >= FEWEST_TO_FIT or part == 1]
+    fewest = max(FEWEST_TO_FIT, FEWEST_PER_CLASS * len(classes_of(y)))
+    sizes = [most // part for part in (8, 4, 2, 1) if most // part >= fewest or part == 1]
     setting, variants = _variants(recipe[-1], most)
     runs = [(recipe[-1], size) for size in sizes] + [(one, most) for one in [*variants.values(), baseline_for(y)]]
     samples = {size: [(subsample(y, fitted, size, seed), scored) for fitted, scored in folds] for size in sizes}
