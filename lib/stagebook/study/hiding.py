@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from stagebook.clean.target import with_target
 from stagebook.display.aliases import HEADERS, Aliases
 from stagebook.display.stand_ins import RARE_STEM
 from stagebook.display.words import listing, names, quoted
@@ -64,6 +63,8 @@ def with_target_and_private(table: Table, params: SharedParams) -> tuple[Table, 
     reasons = private_in(table, params)
     if not params.target_from:
         return table, reasons
+    from stagebook.clean.target import with_target  # it loads scikit-learn, which would double the time of `inspect`
+
     table = with_target(table, params, reasons)
     target = str(table.reading.derived)
     hidden = [name for name in table.reading.columns[target].sources.columns if name in reasons]
