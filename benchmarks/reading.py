@@ -50,6 +50,12 @@ def write_plain(rows: int, file: Path) -> None:
     mixed(rows).to_csv(file, index=False)
 
 
+def write_simulated(rows: int, file: Path) -> None:
+    from speed import simulated  # which loads scikit-learn
+
+    simulated(rows, 14, 5).to_csv(file, index=False)
+
+
 def write_continental(rows: int, file: Path) -> None:
     table = mixed(rows)
     for name in table.select_dtypes("datetime"):
@@ -87,6 +93,7 @@ class Case(NamedTuple):
 
 CASES = {
     "plain": Case("{:,} x 20, CSV", "plain.csv", write_plain),
+    "repeating": Case("{:,} x 20, CSV whose values all repeat", "repeating.csv", write_simulated),
     "continental": Case("{:,} x 20, decimal commas and dotted dates", "continental.csv", write_continental),
     "chinese": Case("{:,} x 20, Chinese labels in GB18030", "chinese.csv", write_chinese),
     "parquet": Case("{:,} x 20, Parquet", "plain.parquet", write_parquet),

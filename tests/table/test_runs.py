@@ -33,11 +33,11 @@ def rows(count, start=0):
 
 @pytest.fixture
 def runs(monkeypatch):
-    """The length of each stretch that is read in bulk. Blocks hold some 70 rows."""
+    """The length of each stretch that is read in bulk. Blocks hold some 80 rows."""
     monkeypatch.setattr(lines, "FIRST_BLOCK", 100)
     monkeypatch.setattr(lines, "BLOCK", 400)
     monkeypatch.setattr(cells, "BATCH_CELLS", 1)
-    for name, value in {"RUN_CHARACTERS": 1300, "RUN_CHARACTERS_PER_COLUMN": 0, "FEWEST_RUN_CHARACTERS": 1}.items():
+    for name, value in {"FIRST_RUN": 1300, "LONGEST_RUN": 1600, "RUN_PER_COLUMN": 0, "SHORTEST_RUN": 1}.items():
         monkeypatch.setattr(delimited, name, value)
     lengths, abridged = [], Screen.abridged
 
@@ -136,7 +136,7 @@ def test_arrow_cuts_lines_as_the_csv_module_does_or_not_at_all(quotes, is_spaced
     for _ in range(10 * len(SEEDS)):
         values = ["".join(random.choices(pieces, k=random.choice([0, 1, 1, 2]))) for _ in range(4)]
         text = "{},{}{end}{},{}".format(*values, end=random.choice(["\n", "\r\n", "\r"]))
-        if table := as_columns(text, ["x", "y"], dialect):
+        if table := as_columns([text[:3], text[3:]], ["x", "y"], dialect):
             typed = io.StringIO(text, newline="").readlines()
             expected = [row or ["", ""] for row in csv.reader(typed, strict=True, **dialect)]
             assert [list(row.values()) for row in table.to_pylist()] == expected

@@ -272,6 +272,11 @@ class Distinct:
         """For each row, what `values` holds in the place of its value."""
         return values if len(values) == len(self.codes) else values.take(self.codes)
 
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """The same for NumPy, in the memory that Arrow keeps from the cells. Fresh memory costs more than the copy."""
+        room = np.frombuffer(pa.allocate_buffer(values.itemsize * len(self.codes)), values.dtype)
+        return values.take(self.codes, out=room, mode="clip")  # the default mode goes through a copy
+
     def rows(self, where: np.ndarray) -> int:
         """How many rows hold one of the values that `where` marks."""
         marked = np.count_nonzero(where)

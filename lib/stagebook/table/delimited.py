@@ -12,6 +12,7 @@ from stagebook.table.columnar import as_columns
 from stagebook.table.intake import Intake
 from stagebook.table.lines import MEMORY_PER_BYTE, Lines
 from stagebook.table.rows import Block, Row, is_value
+from stagebook.table.runs import Screen
 
 SEPARATORS = "\t;|,，"
 """Of those that fit equally well the first wins, because a comma is the likeliest to be part of a value."""
@@ -28,9 +29,9 @@ CUT_VALUE = re.compile(r"\W*\d[\d.]*(,\d+|(,\d{2,3})+(\.\d+)?)\W*|.*, .*")
 """One number or phrase with commas in it."""
 SPACED_SHARE = 0.8
 """A judgement: a space after this share of the separators is a habit, and after fewer it belongs to the values."""
-RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN = 1 << 20, 8000
-"""Of a block that is tried in bulk. Each has a cost per column, and one odd row has all of it read row by row."""
-FEWEST_RUN_CHARACTERS = 1 << 15
+FIRST_RUN, LONGEST_RUN, RUN_PER_COLUMN = 1 << 19, 1 << 22, 8000
+"""Characters that are tried in bulk. Each try has a cost per column, but one odd row has all read row by row."""
+SHORTEST_RUN = 1 << 15
 """Fewer are read sooner row by row."""
 QUOTING: dict[str, dict[str, Any]] = {
     "doubled": {},
@@ -71,8 +72,8 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
                     blank += 1
             yield line, cells
             line = reader.line_num + skipped + 1
-            while line > blocks.count and (plain := _plain_rows(blocks, widest, dialect, intake)):
-                yield from ((line + position, cells) for position, cells in plain)
+            if line > blocks.count and intake.screen and len(intake.screen.names) == widest:
+                yield from _plain_rows(blocks, intake.screen, dialect)
                 skipped += blocks.count + 1 - line
                 line = blocks.count + 1
     except csv.Error as error:
@@ -95,16 +96,18 @@ def delimited_rows(text: TextIO, intake: Intake) -> Iterator[Row]:
         ) from error
 
 
-def _plain_rows(blocks: Lines, width: int, dialect: dict[str, Any], intake: Intake) -> list[Row]:
-    """The next block, abridged, if all its lines are plain rows. Otherwise it is left to be read row by row."""
-    if (screen := intake.screen) is None or len(screen.names) != width:
-        return []
-    text = blocks.ahead(min(max(RUN_CHARACTERS, RUN_CHARACTERS_PER_COLUMN * width), MAX_CELL * 4 // 5))
-    if not FEWEST_RUN_CHARACTERS <= len(text) <= MAX_CELL or not (rows := as_columns(text, screen.names, dialect)):
-        return []
-    if abridged := screen.abridged(rows):
+def _plain_rows(blocks: Lines, screen: Screen, dialect: dict[str, Any]) -> Iterator[Row]:
+    """The next blocks, abridged, up to one that has any line but plain rows. That is left to be read row by row."""
+    size = min(max(FIRST_RUN, RUN_PER_COLUMN * len(screen.names)), MAX_CELL * 4 // 5)
+    most = max(size, LONGEST_RUN)
+    while SHORTEST_RUN <= sum(map(len, pieces := blocks.ahead(size))) <= MAX_CELL:
+        rows = as_columns(pieces, screen.names, dialect)
+        if not (rows and (abridged := screen.abridged(rows))):
+            return
+        line = blocks.count + 1
         blocks.skip(len(rows))
-    return abridged
+        yield from ((line + position, cells) for position, cells in abridged)
+        size = min(2 * size, most)
 
 
 def _head(lines: Iterator[str]) -> Iterator[str]:

@@ -15,7 +15,7 @@ MOST_EMPTY_LINES = 1_500_000
 FIRST_BLOCK = 1 << 15
 """In characters. Blocks start small, since those that hold a table's first rows are read row by row."""
 PIECE = 1 << 16
-"""Characters that are decoded at once. The copies that decoding makes of more would each take fresh memory."""
+"""Characters that are decoded or encoded at once. Each copy of a longer text takes fresh memory, which is slow."""
 EMPTY = ' \t\r\n,;|"'
 MEMORY_PER_BYTE = {"text": 7, "json": 2, "tree": 15}
 """Measured peaks while reading, for delimited text, JSON Lines, and formats that are parsed whole."""
@@ -28,28 +28,29 @@ class Lines:
         self.count = done
         """The lines up to the end of the block that is being read."""
         self._text, self._intake, self._memory_per_byte = text, intake, memory_per_byte
-        self._ahead = ""
+        self._ahead: list[str] = []
         self._size = self._empty = 0
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(iter(self._next_block, []))
 
-    def ahead(self, size: int) -> str:
-        """The next block, in whole lines of about `size` characters. It is still to be read, unless it is skipped."""
+    def ahead(self, size: int) -> list[str]:
+        """The pieces of the next block: whole lines of about `size` characters, still to be read or skipped."""
         if not self._ahead:
             pieces = [self._text.read(min(PIECE, size - start)) for start in range(0, size, PIECE)]
-            self._ahead = "".join([*pieces, self._text.readline(MAX_LINE + 1)])
+            self._ahead = [*pieces, self._text.readline(MAX_LINE + 1)]
         return self._ahead
 
     def skip(self, lines: int) -> None:
         """Pass over the block ahead, which has this many lines."""
         self.count += lines
-        self._size += len(self._ahead)
-        self._ahead = ""
+        self._size += sum(map(len, self._ahead))
+        self._ahead = []
         self._intake.check_memory(self._size * self._memory_per_byte)
 
     def _next_block(self) -> list[str]:
-        lines = io.StringIO(self.ahead(min(BLOCK, max(FIRST_BLOCK, self._size))), newline="").readlines()
+        block = "".join(self.ahead(min(BLOCK, max(FIRST_BLOCK, self._size))))
+        lines = io.StringIO(block, newline="").readlines()
         count = self.count + len(lines)
         if lines and len(lines[-1]) > MAX_LINE:
             raise self._intake.refuse(

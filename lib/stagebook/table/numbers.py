@@ -124,7 +124,7 @@ def parse_numbers(column: Distinct, notation: Notation | None = None) -> Numbers
     comma = np.where(column.points >= 0, np.nan, point)
     formatted = np.isnan(point) & ~column.missing
     # Of plain numbers, only those like 1.234 have a second reading.
-    three_decimals = (column.points > 0) & (column.lengths - column.points == len(".234"))
+    three_decimals = (column.points > 0) & (column.lengths - column.points == len(".234")) & (np.abs(point) >= 1)
     again = formatted | column.match(r"^[+-]?[1-9]\d{0,2}\.\d{3}$", three_decimals)
     readings = {"point": point, "comma": comma}
     if not formatted.any():

@@ -140,7 +140,7 @@ class SpellingEvidence:
 
     @property
     def verdict(self) -> str | None:
-        return self.likely[0] if len(self.likely) == 1 else None
+        return likely[0] if len(likely := self.likely) == 1 else None
 
     @property
     def commonest_unit(self) -> str | None:
@@ -209,9 +209,10 @@ def _shared(evidence: Mapping[str, SpellingEvidence], kind: Kind, before: Mappin
     """The spelling that all clear columns of a kind agree on, leaving out those that are spelled as `before`."""
     verdicts = set()
     for name, own in evidence.items():
-        old = before.get(name, Spelling(kind))
-        if own.kind == kind and own.verdict and (not before or (old.decimal or old.date_order) not in own.fitting):
-            verdicts.add(own.verdict)
+        if own.kind == kind and (verdict := own.verdict):
+            old = before.get(name)
+            if old is None or (old.decimal or old.date_order) not in own.fitting:
+                verdicts.add(verdict)
     return verdicts.pop() if len(verdicts) == 1 else None
 
 

@@ -84,7 +84,7 @@ class Parsed:
             changed |= {REMARK: self.remarked, OTHER_UNIT: self.readable & ~read}
             changed[INFINITE] = np.isinf(values)
             values[changed[INFINITE]] = np.nan
-        return values.take(column.codes), Counter({what: column.rows(where) for what, where in changed.items()})
+        return column.spread(values), Counter({what: column.rows(where) for what, where in changed.items()})
 
 
 def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling | None = None) -> Parsed:
