@@ -25,7 +25,9 @@ BENCHMARKS = (
     "unsupervised",
     "policy",
     "episodes",
+    "reading",
     "serving",
+    "features",
     "cluster",
 )
 

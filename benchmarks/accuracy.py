@@ -1,8 +1,10 @@
-"""Test loss and wall time on eight public tables, with default settings, beside the peers.
+"""Test loss and wall time on twelve public tables, with default settings, beside the peers.
 
-python benchmarks/accuracy.py [--effort thorough] [--mljar PYTHON] [--autogluon PYTHON]
+python benchmarks/accuracy.py [PMLB_FOLDER] [--effort thorough] [--mljar PYTHON] [--autogluon PYTHON] [--beside LIB]
 
-Each peer needs an environment of its own: mljar-supervised==1.3.2, autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3.
+Without the folder, five tables run. LIB is the lib folder of another version of Stagebook.
+Each peer needs an environment of its own: mljar-supervised==1.3.2, autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3
+with torch.
 """
 
 import argparse
@@ -12,23 +14,29 @@ from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 
 from running import PEER, STAGEBOOK, report, run
-from tables import TABLES, Table, loss, write
+from tables import PMLB, TABLES, Table, loss, write
 
 PREDICT = [STAGEBOOK, "predict", "--study", "s", "--data", "test.csv", "--out", "scored.csv"]
 
 
-def measure(table: Table, effort: str, peers: dict[str, str]) -> dict[str, tuple[float, float]]:
+def measure(table: Table, options: argparse.Namespace) -> dict[str, tuple[float, float]]:
     """Each tool's loss over AutoGluon's recorded one, and its seconds from the start to the predictions."""
-    tools = {"stagebook": [report(table.target, f"modeling.effort={effort}"), PREDICT]}
-    tools |= {peer: [[python, PEER, peer, table.target, table.task]] for peer, python in peers.items()}
+    ours = [report(table.target, f"modeling.effort={options.effort}"), PREDICT]
+    tools = {"stagebook": ours}
+    if options.beside:
+        tools["beside"] = [["env", f"PYTHONPATH={options.beside.resolve()}", *command] for command in ours]
+    for peer in ("mljar", "autogluon"):
+        if python := getattr(options, peer):
+            tools[peer] = [[python, PEER, peer, table.target, table.task]]
     found = {}
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write(table, folder)
-        for tool, commands in tools.items():
+    for tool, commands in tools.items():
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            write(table, folder, options.pmlb)
             seconds = run(folder, *commands).seconds
             found[tool] = loss(table, folder) / table.autogluon, seconds
-        model = json.loads((folder / "reports/s/summary.json").read_text(encoding="utf-8"))["model"]["name"]
+            if commands is ours:
+                model = json.loads((folder / "reports/s/summary.json").read_text(encoding="utf-8"))["model"]["name"]
     figures = " | ".join(f"{tool} {ratio:.3f} in {seconds:.0f} s" for tool, (ratio, seconds) in found.items())
     print(f"{table.name:13} {figures} | {model}", flush=True)
     return found
@@ -39,9 +47,10 @@ if __name__ == "__main__":
     parser.add_argument("--effort", default="standard")
     parser.add_argument("--mljar")
     parser.add_argument("--autogluon")
-    options = vars(parser.parse_args())
-    effort = options.pop("effort")
-    results = [measure(table, effort, {peer: python for peer, python in options.items() if python}) for table in TABLES]
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("pmlb", type=Path, nargs="?")
+    options = parser.parse_args()
+    results = [measure(table, options) for table in TABLES if options.pmlb or table.package != PMLB]
     for tool in results[0]:
         ratios, times = zip(*(result[tool] for result in results), strict=True)
         ours = median(result["stagebook"][1] / result[tool][1] for result in results)

@@ -23,7 +23,7 @@ def autogluon(train: pd.DataFrame, rows: pd.DataFrame, target: str, task: str) -
 
     regression = task == "regression"
     model = TabularPredictor(target, "regression" if regression else None, "rmse" if regression else "log_loss")
-    model.fit(train, presets="medium_quality", time_limit=60)
+    model.fit(train, presets="best_quality", time_limit=120, dynamic_stacking=False, num_stack_levels=0)
     return (
         model.predict(rows).to_frame("prediction")
         if regression

@@ -15,6 +15,11 @@ from .estimators.detectors.methods import (
 )
 from .estimators.early_stopping import EarlyStopping as EarlyStopping
 from .estimators.kernel import KernelFeatures as KernelFeatures
+from .estimators.kernel_ridge import (
+    KernelRidgeClassifier as KernelRidgeClassifier,
+    KernelRidgeRegressor as KernelRidgeRegressor,
+)
+from .estimators.network import NetworkClassifier as NetworkClassifier, NetworkRegressor as NetworkRegressor
 from .estimators.regularisation import RegularisationPath as RegularisationPath
 from .estimators.splines import KBestFeatures as KBestFeatures, Splines as Splines
 from .estimators.symmetric import (

@@ -9,9 +9,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from simulated import features
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.calibration import Calibrated
+from stagebook.estimators.direct import DirectLearner
 from stagebook.estimators.early_stopping import EarlyStopping
 from stagebook.estimators.kernel import KernelFeatures
+from stagebook.estimators.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from stagebook.estimators.nesting import layers
+from stagebook.estimators.network import NetworkClassifier, NetworkRegressor
 from stagebook.estimators.packed import Packed
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.splines import KBestFeatures, Splines
@@ -26,6 +29,10 @@ ESTIMATORS = [
     Splines(),
     KBestFeatures(2),
     KernelFeatures(10),
+    KernelRidgeClassifier(),
+    KernelRidgeRegressor(),
+    NetworkClassifier(8, max_iter=60),
+    NetworkRegressor(8, max_iter=60),
     AdditiveScore(),
     PairwiseSums(),
     SymmetricBoostingClassifier(2, **QUICK),
@@ -54,6 +61,8 @@ def exceptions(estimator):
         reason = "CatBoost draws its bins and its bootstrap from the rows, whatever they weigh."
     elif isinstance(estimator, MultiwayTree | PrunedTreeClassifier | PrunedTreeRegressor):
         reason = "Weights are scaled to a mean of 1, so that their unit cannot change the least size of a leaf."
+    elif isinstance(estimator, DirectLearner):
+        reason = "Scales, samples and batches are drawn from the rows, whatever they weigh."
     else:
         return {}
     return {"check_sample_weight_equivalence_on_dense_data": reason}

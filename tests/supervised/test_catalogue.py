@@ -140,7 +140,7 @@ def every_setting(estimator):
 def test_a_default_candidate_is_the_model_of_its_name(effort, y):
     defaults = default_candidates(y, effort)
     defaults.pop("shallow boosting", None)
-    names = [*effort.models, *(["extra_trees", "mlp", "symmetric"] if effort.thorough else [])]
+    names = [*effort.models, *(["extra_trees", "symmetric"] if effort.thorough else [])]
     listed = named_candidates(Modeling(models=names).models, y, effort)
     assert list(listed) == list(defaults)
     assert list(map(every_setting, listed.values())) == list(map(every_setting, defaults.values()))

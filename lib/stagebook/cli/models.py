@@ -15,7 +15,6 @@ from stagebook.language import N_, language, sentences, tr, use_language
 from stagebook.params.listing import local_files
 from stagebook.params.source import Source
 from stagebook.project import Project
-from stagebook.runner.handover import finish_pending
 from stagebook.runner.job import Folders
 from stagebook.runner.manifest import read_versioned
 from stagebook.storage.objects import skops_io
@@ -36,6 +35,8 @@ def find_model(project: Project, study: str, file: str, trust: Sequence[str]) ->
         use_language(read_about(Path(file)).get("language", language()))
         heed_doubts(read_doubts(Path(file)))
         return Path(file), list(trust), None
+    from stagebook.runner.handover import finish_pending
+
     folders = Folders.of_finished(project, study)
     finish_pending(folders)
     manifest = read_versioned(folders.manifest)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stagebook.cli.studies import data_setting
 from stagebook.deploy.archive import read_about
 from stagebook.display.words import listing, names, quoted
 from stagebook.errors import InputError, suggest
@@ -73,6 +72,8 @@ def new_source(
 
 
 def _from_root(project: Project, typed: list[str]) -> str | list[str]:
+    from stagebook.cli.studies import data_setting
+
     paths = [data_setting(project, one)[1] for one in typed]
     return paths[0] if len(paths) == 1 else paths
 

@@ -52,7 +52,8 @@ class Blend(MetaEstimator):
         return self._mean("predict_proba", X)
 
     def _mean(self, method: str, X: Any) -> np.ndarray:
-        check_is_fitted(self, "fitted_")
+        if not hasattr(self, "fitted_"):  # the check builds the tags of all that is inside
+            check_is_fitted(self, "fitted_")
         return np.average([getattr(member, method)(X) for member in self.fitted_], axis=0, weights=self.shares)
 
     def _template(self) -> Any:

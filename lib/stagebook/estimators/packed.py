@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array
 
 from stagebook.estimators.symmetric import as_probabilities
 from stagebook.estimators.wrappers import Wrapper, fit_with_metadata
+from stagebook.features.blocks import is_float_matrix
 
 MOST_LEAVES = 32
 """Each leaf of a tree is a bit of one number."""
@@ -107,7 +108,7 @@ class PackedTrees:
         self.barred_[slot, tree[at]] = (1 << leaves_before[root[at] + splits["right"]]) - (1 << leaves_before[at])
 
     def _sums(self, X: Any) -> np.ndarray:
-        X = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        X = X if is_float_matrix(X) else check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
         if self.n_features_in_ not in (None, X.shape[1]):
             # untranslated: scikit-learn's contract with a programmer
             raise ValueError(

@@ -59,7 +59,8 @@ class Wrapper(MetaEstimator):
         raise NotImplementedError
 
     def _inner(self) -> Any:
-        check_is_fitted(self, "estimator_")
+        if not hasattr(self, "estimator_"):  # the check builds the tags of all that is inside
+            check_is_fitted(self, "estimator_")
         return self.estimator_
 
     def predict(self, X: Any) -> np.ndarray:

@@ -29,7 +29,11 @@ class Effort(NamedTuple):
     """Folds are added until this many rows are scored."""
     fitted_rows: int = 120_000
     """The most rows that a fold is fitted on."""
-    models: tuple[str, ...] = ("linear", "additive", "kernel", "boosting", "guided")
+    landmarks: int = 4000
+    """The most rows that the kernel model learns from. Its time grows as their cube."""
+    steps: int = 1600
+    """The most that the neural network takes, on all but long tables."""
+    models: tuple[str, ...] = ("linear", "additive", "kernel", "boosting", "guided", "network")
     """The default candidates."""
     thorough: bool = False
     """Whether further candidates join those, and boosting grows full-sized trees on any table."""
@@ -47,6 +51,8 @@ EFFORTS = {
         halving_rows=3000,
         scored_rows=6000,
         fitted_rows=50_000,
+        landmarks=2000,
+        steps=600,
         models=("linear", "additive", "guided"),
     ),
     "standard": Effort(folds=5, repeats=1, trees=60, trials=12),
@@ -55,11 +61,13 @@ EFFORTS = {
         repeats=2,
         trees=200,
         trials=30,
-        learning_rate=0.03,
-        rounds=2400,
+        learning_rate=0.035,
+        rounds=1800,
         halving_rows=15_000,
         scored_rows=60_000,
         fitted_rows=500_000,
+        landmarks=9000,
+        steps=3000,
         thorough=True,
     ),
 }

@@ -148,7 +148,7 @@ def predictions(model: Any, X: Any, classes: tuple[str, ...]) -> np.ndarray:
     if not classes:
         return np.asarray(model.predict(X), float).reshape(len(X))
     aligned = np.zeros((len(X), len(classes)))
-    aligned[:, pd.Index(classes).get_indexer(model.classes_)] = model.predict_proba(X)
+    aligned[:, [classes.index(label) for label in model.classes_]] = model.predict_proba(X)
     return aligned
 
 

@@ -18,6 +18,8 @@ from stagebook.splitting.folds import Fold, Folds, forward_splitter, given_folds
 from stagebook.splitting.metadata import is_classification, level_of, row_numbers, units_of, with_level
 from stagebook.table.roles import Roles
 
+FEW_FOLDS, ROWS_FOR_FEW_FOLDS = 3, 2500
+"""From so many rows, three folds rank the candidates as five do, in half the time. Every row is still scored."""
 DEFAULT_REPEATS = 3
 """Of `repeated_k_fold`. A judgement: each repeat steadies the scores less than the last, and costs as much."""
 BOOTSTRAPS_PER_FOLD = 4
@@ -137,6 +139,8 @@ def make_splitter(settings: Validation, effort: Effort, y: pd.Series, *, seed: i
         return forward_splitter(len(y), wanted)
     if method == "holdout" and timed:
         return LatestShare(settings.size)
+    if method == "auto" and not settings.folds and len(y) >= ROWS_FOR_FEW_FOLDS:
+        wanted, effort = FEW_FOLDS, effort._replace(repeats=1)
     if method == "auto" or method.endswith("k_fold"):
         stratified = method == "stratified_k_fold" or (is_classification(y) and method != "k_fold")
         repeats = settings.repeats or {"repeated_k_fold": DEFAULT_REPEATS, "auto": effort.repeats}.get(method, 1)

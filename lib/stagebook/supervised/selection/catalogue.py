@@ -1,6 +1,6 @@
 """Makes the models of `params.models` into estimators. The default candidates and the named ones are the same.
 
-The defaults were tuned together on some thirty public tables (docs/performance.md). Each size trades
+The defaults were tuned together on some forty public tables (docs/performance.md). Each size trades
 accuracy against time.
 """
 
@@ -21,7 +21,6 @@ from stagebook.display.intervals import labelled_model
 from stagebook.display.words import listing, model_name
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.early_stopping import EarlyStopping
-from stagebook.estimators.kernel import KernelFeatures
 from stagebook.estimators.nesting import innermost
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.splines import KBestFeatures, Splines
@@ -57,12 +56,18 @@ LOG_LABELS = {
     "additive": NC_("model", "additive splines (log)"),
     "kernel": NC_("model", "kernel model (log)"),
     "guided": NC_("model", "guided boosting (log)"),
+    "network": NC_("model", "neural network (log)"),
 }
 """The models that also learn the logarithm of a target with a long tail."""
+MOST_CLASSES = {"guided": 4, "additive": 20, "boosting": 20}
+"""These fit each class apart. With more classes they are no defaults, or at thorough effort with four times as many:
+the kernel model and the network then do better in a fraction of the time."""
+THOROUGH_NETWORK = {"width": 128, "members": 4}
+STEPS_PER_ROW, MOST_STEPS = 0.15, 12_000
+"""On a long table the network may pass over the rows about twenty times."""
 
 # Budgets of time and memory, in training rows.
 MOST_ROWS_FOR_EXACT_RIDGE = 80_000
-MOST_ROWS_FOR_KERNEL = 30_000
 MOST_ROWS_FOR_SVM = 50_000
 MOST_ROWS_FOR_NETWORK = 50_000
 MOST_ROWS_PER_TREE = 10_000
@@ -104,7 +109,11 @@ def default_candidates(y: pd.Series, effort: Effort) -> dict[str, Any]:
 
     For counts and for amounts that are often zero, those that are made for their deviance join them.
     """
-    candidates = dict(make_model(name, y, effort) for name in effort.models)
+    classes = y.nunique() / (4 if effort.thorough else 1) if is_classification(y) else 1
+    names = [name for name in effort.models if classes <= MOST_CLASSES.get(name, classes)]
+    if len(names) < len(effort.models):
+        names.append("kernel")
+    candidates = dict(make_model(name, y, effort) for name in names)
     if effort.thorough:
         candidates |= further_candidates(candidates, y, effort)
     if deviance := fitting_deviance(y):
@@ -120,7 +129,9 @@ def default_candidates(y: pd.Series, effort: Effort) -> dict[str, Any]:
 
 def further_candidates(candidates: Mapping[str, Any], y: pd.Series, effort: Effort) -> dict[str, Any]:
     """For thorough effort: models unlike the usual ones, which is what a blend gains from."""
-    further = dict(make_model(name, y, effort) for name in ("extra_trees", "mlp"))
+    further = dict([make_model("extra_trees", y, effort)])
+    if is_classification(y) and y.nunique() > MOST_CLASSES["guided"]:
+        return further
     boosting = candidates.get(MODELS["boosting"].label)
     if boosting is not None and hasattr(innermost(boosting), "max_leaf_nodes"):
         shape = {"max_leaf_nodes": 10, "max_features": 0.4, "min_samples_leaf": _leaf_rows(len(y), most=15)}
@@ -257,7 +268,7 @@ class _Builder:
         return make_pipeline(KBestFeatures(), Splines(), self.linear(core))
 
     def kernel(self, core: Any) -> Any:
-        return Sampled(make_pipeline(KBestFeatures(), KernelFeatures(), self.linear(core)), MOST_ROWS_FOR_KERNEL)
+        return make_pipeline(KBestFeatures(), core.set_params(landmarks=self.effort.landmarks))
 
     def neighbours(self, core: Any) -> Any:
         most = max(1, len(self.y) // 4)
@@ -299,6 +310,10 @@ class _Builder:
         return self._stopped_early(AdditiveScore(), core.set_params(max_depth=self._tree_sizes()[1]))
 
     def network(self, core: Any) -> Any:
+        core.set_params(max_iter=int(np.clip(STEPS_PER_ROW * len(self.y), self.effort.steps, MOST_STEPS)))
+        return make_pipeline(KBestFeatures(), core.set_params(**THOROUGH_NETWORK) if self.effort.thorough else core)
+
+    def perceptrons(self, core: Any) -> Any:
         rows = len(self.y)
         core.set_params(alpha=300 / rows, max_iter=int(np.clip(ROWS_THROUGH_NETWORK / rows, 15, 150)))
         return Sampled(make_pipeline(KBestFeatures(), _in_any_units(core)), MOST_ROWS_FOR_NETWORK)
