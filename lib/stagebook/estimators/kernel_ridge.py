@@ -70,7 +70,7 @@ class _KernelRidge(DirectLearner):
         return np.column_stack([points, (points**2).sum(axis=1), np.ones(len(X))]).astype(np.float32)
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
-        points, step = self._points(X), max(16, CELLS_AT_ONCE // len(self.coef_))
+        points, step = self._points(X), max(self.coef_.shape[1], 16, CELLS_AT_ONCE // len(self.coef_))
         parts = (_closeness(points[at : at + step], self.landmarks_) for at in range(0, len(X), step))
         fitted = np.vstack([part.astype(float) @ self.coef_ for part in parts]) + self.start_
         return softmax(self._link_terms(fitted) @ self.link_, axis=1) if is_classifier(self) else fitted

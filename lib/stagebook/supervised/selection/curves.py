@@ -17,6 +17,7 @@ from stagebook.display.measures import measure
 from stagebook.display.words import number, percent
 from stagebook.estimators.early_stopping import EarlyStopping, with_fast_boosting
 from stagebook.estimators.nesting import innermost
+from stagebook.estimators.network import NetworkClassifier, NetworkRegressor
 from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.tuning import Tuned, with_settings
 from stagebook.estimators.wrappers import WithMetadata
@@ -32,6 +33,9 @@ from stagebook.supervised.selection.cross_validation import guarded, prepare_fol
 
 MOST_ROWS = 4000
 """A budget of time: the curves take about ten fits per fold."""
+MOST_FITTED = 3000
+"""The same, for the rows that all the folds together are fitted on."""
+NETWORK_STEPS = 400
 FEWEST_ROWS = 40
 FEWEST_TO_FIT = 20
 FEWEST_PER_CLASS = 4
@@ -173,6 +177,7 @@ def study_fit(
     if validation is not None:
         counts = np.cumsum([len(scored) for _, scored in folds])
         folds = folds[: 1 + np.searchsorted(counts, _rows_to_score(validation.once_per_row()))]
+    folds = folds[: max(1, MOST_FITTED // len(folds[0][0]))]
     most = min(len(fitted) for fitted, _ in folds)
     fewest = max(FEWEST_TO_FIT, FEWEST_PER_CLASS * len(classes_of(y)))
     sizes = [most // part for part in (8, 4, 2, 1) if most // part >= fewest or part == 1]
@@ -205,6 +210,9 @@ def _quick_stand_in(recipe: Pipeline) -> tuple[Pipeline, str]:
         notes.append(tr("It is the blend's leading member."))
     if quick is not leader:
         notes.append(tr("Its boosting takes fewer and longer steps."))
+    if isinstance(core := innermost(quick), NetworkClassifier | NetworkRegressor) and core.max_iter > NETWORK_STEPS:
+        quick = with_settings(quick, {"max_iter": NETWORK_STEPS, "members": 1})
+        notes.append(tr("Its network takes fewer steps."))
     return quick, sentences(tr("These curves come from a quicker stand-in."), *notes) if notes else ""
 
 
