@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
@@ -10,6 +10,7 @@ from stagebook.clustering.choice import choose_clusters
 from stagebook.clustering.search import try_options
 from stagebook.clustering.settings import Clustering
 from stagebook.errors import InputError
+from stagebook.estimators.clusterers.clusterer import Clusterer
 from stagebook.estimators.clusterers.space import Space
 from stagebook.estimators.clusterers.spectral import Spectral
 from stagebook.params.modeling import EFFORTS
@@ -83,6 +84,25 @@ def test_one_cloud_is_only_ever_a_convenient_cut(shape):
 def test_a_given_number_is_delivered_and_questioned_if_it_splits_a_group():
     choice = chosen(blobs((90, 90))[0], K_MEANS, clusters=7)
     assert (choice.chosen.clusters, codes(choice)) == (7, ["forced_clusters"])
+
+
+def test_a_later_method_is_fitted_on_the_clouds_only_where_it_may_be_chosen():
+    rivals = K_MEANS | {"Ward": AgglomerativeClustering()}
+
+    def own_clouds(rows, **given):
+        scatters = chosen(rows, rivals, **given).to_frame().groupby("clusters")["cloud_scatter"].nunique()
+        return set(scatters.index[scatters == 2])
+
+    assert own_clouds(CLOUDS["round"], clusters=4) == {4}
+    assert 3 in own_clouds(blobs()[0])
+
+
+def test_a_remembered_tree_gives_the_clusters_of_a_new_one():
+    for points in np.random.default_rng(0).normal(size=(2, 60, 2)):
+        for clusters, linkage in [(2, "ward"), (5, "ward"), (5, "complete")]:
+            method = AgglomerativeClustering(clusters, linkage=linkage)
+            sizes = sorted(map(len, Clusterer(method).fit(points).members_))
+            assert sizes == sorted(np.bincount(method.fit_predict(points)))
 
 
 def test_a_method_may_choose_its_own_number():

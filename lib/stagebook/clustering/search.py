@@ -6,6 +6,7 @@ for clusters. tests/clustering/test_choice.py simulates both, and benchmarks/uns
 
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from stagebook.compute.parallel import parallel_map
 from stagebook.compute.rows import sample
 from stagebook.errors import InputError
 from stagebook.estimators.clusterers.cloud import one_cloud
-from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, with_count, with_more_starts
+from stagebook.estimators.clusterers.clusterer import Clusterer, count_setting, has_starts, with_count, with_more_starts
 from stagebook.estimators.clusterers.space import Space, Views
 from stagebook.language import sentences, tr
 from stagebook.params.modeling import Effort
@@ -54,6 +55,8 @@ BASE_ROWS = 500
 """In the search's sample, whatever the effort. It is a time budget, as the work is quadratic in the rows."""
 ROWS_PER_FOLD = 200
 """Added to that sample for each fold of the effort, over at most two repeats."""
+ROUGH_RESAMPLES = 2
+"""For an option that cannot be natural, whose stability only weighs its vote. It is the fewest with an interval."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,7 @@ class Option:
     """One method at one number of clusters. The `cloud_` figures are the same fit's on each simulated cloud.
 
     `best_cloud_silhouette` is the best mean silhouette that any method reached on the clouds with as many clusters.
+    Where no option with as many can be natural, only the earliest is fitted on the clouds, and stands in for the rest.
     """
 
     name: str
@@ -101,7 +105,7 @@ class Option:
     def natural(self) -> bool:
         """Stable, parted by valleys, and clearly beyond the clouds in either its silhouette or its valleys."""
         valley = self.separation.valley()
-        if not (self.stability.value >= STABLE and valley >= LEAST_VALLEY):
+        if not _may_be_natural(self.stability, valley):
             return False
         deeper = valley >= DEEP_VALLEY and valley - self.cloud_valley >= VALLEY_LEAD
         varied = self.distinct >= max(DISTINCT_PER_CLUSTER * self.clusters, len(self.labels) / MOST_REPEATS)
@@ -115,13 +119,16 @@ class Option:
 
 
 class _Fit(NamedTuple):
-    """One candidate at one number of clusters, on the rows and on each cloud."""
+    """One candidate at one number of clusters, on the rows."""
 
     name: str
     method: Any
     labels: np.ndarray
     stability: Score
-    cloud_labels: list[np.ndarray]
+
+    @property
+    def clusters(self) -> int:
+        return int(self.labels.max()) + 1
 
 
 def resamples_for(effort: Effort) -> int:
@@ -149,21 +156,31 @@ def try_options(
     clouds = [space.views(one_cloud(encoded, space.blocks, seed + draw)) for draw in range(resamples)]
     distinct = len(np.unique(real.points.round(9), axis=0))
     entries = _entries(candidates, _counts(len(real.points), distinct, settings), seed)
-    cloud_points = [cloud.points for cloud in clouds]
-    calls = [(name, method, real.points, cloud_points) for name, method in entries]
-    fits = [fit for fit in parallel_map(_fit, calls, jobs=jobs, cells=real.points.size * resamples) if fit]
+    around, cells = Neighbourhood(real), real.points.size * resamples
 
-    cuts = [(cloud, [fit.cloud_labels[draw] for fit in fits]) for draw, cloud in enumerate(clouds)]
-    silhouettes, valleys, scatters = np.stack(parallel_map(_cloud_scores, cuts, jobs=jobs), axis=-1)
+    glances = parallel_map(_labels, [(*entry, real.points) for entry in entries], jobs=jobs, cells=cells)
+    thorough = _worth_a_close_look(entries, glances, around, settings.clusters)
+    calls = [
+        (*entry, real.points, labels, close, resamples if close else ROUGH_RESAMPLES)
+        for entry, labels, close in zip(entries, glances, thorough, strict=True)
+    ]
+    fits = [fit for fit in parallel_map(_fit, calls, jobs=jobs, cells=cells) if fit]
+    if not fits:
+        return []
+    separations = [Separation(around, fit.labels) for fit in fits]
 
-    around = Neighbourhood(real)
-    counts = np.array([fit.labels.max() for fit in fits])
+    on_clouds, own = np.unique(_stand_ins(fits, separations, settings.clusters), return_inverse=True)
+    cuts = [(cloud, [fits[at].method for at in on_clouds]) for cloud in clouds]
+    scores = np.stack(parallel_map(_cloud_scores, cuts, jobs=jobs, cells=cells), axis=-1)
+    silhouettes, valleys, scatters = scores[:, own]
+
+    counts = np.array([fit.clusters for fit in fits])
     return [
         Option(
             name=fit.name,
             method=fit.method,
             labels=fit.labels,
-            separation=Separation(around, fit.labels),
+            separation=separations[at],
             stability=fit.stability,
             scatter=_scatter(real.points, fit.labels),
             cloud_scatter=scatters[at].mean(),
@@ -176,30 +193,71 @@ def try_options(
     ]
 
 
-def _fit(name: str, method: Any, points: np.ndarray, clouds: list[np.ndarray]) -> _Fit | None:
+def _may_be_natural(stability: Score, valley: float) -> bool:
+    """The conditions that need no cloud."""
+    return bool(stability.value >= STABLE and valley >= LEAST_VALLEY)
+
+
+def _worth_a_close_look(
+    entries: list[tuple[str, Any]], glances: list[np.ndarray | None], around: Neighbourhood, asked: int | None
+) -> list[bool]:
+    """The entries that may be chosen: the first method's, and all at a number that is asked or has shown a valley."""
+    found = [(name, labels) for (name, _), labels in zip(entries, glances, strict=True) if labels is not None]
+    parted = {labels.max() + 1 for _, labels in found if Separation(around, labels).valley() >= LEAST_VALLEY}
+    first = (found or entries)[0][0]
+    return [name == first or _count(method) in {None, asked, *parted} for name, method in entries]
+
+
+def _stand_ins(fits: list[_Fit], separations: list[Separation], asked: int | None) -> list[int]:
+    """For each fit, the one that is repeated on the clouds: itself, wherever the clouds can decide something."""
+    pairs = zip(fits, separations, strict=True)
+    contested = {asked, *(fit.clusters for fit, apart in pairs if _may_be_natural(fit.stability, apart.valley()))}
+    counts = [fit.clusters for fit in fits]
+    return [at if count in contested else counts.index(count) for at, count in enumerate(counts)]
+
+
+def _count(method: Any) -> int | None:
+    setting = count_setting(method)
+    return method.get_params()[setting] if setting else None
+
+
+def _labels(name: str, method: Any, points: np.ndarray) -> np.ndarray | None:
     """None if the method makes one cluster, or another number than it was asked for."""
     try:
-        labels = Clusterer(with_more_starts(method)).fit(points).predict(points)
+        labels = Clusterer(method).fit_predict(points)
     except (TypeError, ValueError) as error:
         raise InputError(
             tr('The candidate "{label}" failed. Mend or remove it. {error}', label=name, error=error)
         ) from error
-    setting = count_setting(method)
-    if not labels.any() or (setting and labels.max() + 1 != method.get_params()[setting]):
-        return None
-    with config_context(assume_finite=True, skip_parameter_validation=True):  # the first fit has checked both
-        stability = cluster_stability(method, points, points, labels, len(clouds))
-        cloud_labels = [Clusterer(method).fit(cloud).predict(cloud) for cloud in clouds]
-    return _Fit(name, method, labels, stability, cloud_labels)
+    return labels if labels.any() and _count(method) in (None, labels.max() + 1) else None
 
 
-def _cloud_scores(cloud: Views, cuts: list[np.ndarray]) -> np.ndarray:
-    """The silhouettes, the valley depths and the scatters of these labellings of one cloud."""
-    around, scores = Neighbourhood(cloud), np.empty((3, len(cuts)))
-    for at, labels in enumerate(cuts):
+def _fit(
+    name: str, method: Any, points: np.ndarray, labels: np.ndarray | None, more_starts: bool, resamples: int
+) -> _Fit | None:
+    """`labels` are those of the method as it was given."""
+    with _already_checked():
+        if more_starts and has_starts(method):
+            labels = _labels(name, with_more_starts(method), points)
+        if labels is None:
+            return None
+        return _Fit(name, method, labels, cluster_stability(method, points, points, labels, resamples))
+
+
+def _cloud_scores(cloud: Views, methods: list[Any]) -> np.ndarray:
+    """The silhouettes, the valley depths and the scatters of these methods' cuts of one cloud."""
+    around, scores = Neighbourhood(cloud), np.empty((3, len(methods)))
+    for at, method in enumerate(methods):
+        with _already_checked():
+            labels = Clusterer(method).fit_predict(cloud.points)
         separation = Separation(around, labels)
         scores[:, at] = separation.silhouette, separation.valley(), _scatter(cloud.points, labels)
     return scores
+
+
+def _already_checked() -> AbstractContextManager[None]:
+    """A method's first fit has checked its settings and the points."""
+    return config_context(assume_finite=True, skip_parameter_validation=True)
 
 
 def _counts(rows: int, distinct: int, settings: Clustering) -> list[int]:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagebook.compute.fitting import quietly
 from stagebook.compute.rows import in_portions, sample
+from stagebook.estimators.clusterers.trees import remembering_trees
 
 MOST_FOR_PAIRS = 3000
 """Methods that cannot assign new rows compare all pairs of rows, so they get a sample of this size."""
@@ -33,10 +34,15 @@ def with_count(method: Any, clusters: int) -> Any:
     return clone(method).set_params(**{setting: clusters}) if setting else clone(method)
 
 
+def has_starts(method: Any) -> bool:
+    return isinstance(method.get_params().get("n_init"), int)
+
+
 def with_more_starts(method: Any) -> Any:
     """For the fits that are judged and delivered, which should not hang on a lucky or an unlucky start."""
-    starts = method.get_params().get("n_init")
-    return clone(method).set_params(n_init=MORE_STARTS * starts) if isinstance(starts, int) else clone(method)
+    if not has_starts(method):
+        return clone(method)
+    return clone(method).set_params(n_init=MORE_STARTS * method.get_params()["n_init"])
 
 
 class Clusterer(BaseEstimator):
@@ -49,12 +55,16 @@ class Clusterer(BaseEstimator):
         self.method = method
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.fit_predict(X)
+        return self
+
+    def fit_predict(self, X: np.ndarray, y: Any = None) -> np.ndarray:
         X = validate_data(self, X, dtype=float)
         assigns = hasattr(self.method, "predict")
         rows = sample(X, MOST_FOR_MODELS if assigns else MOST_FOR_PAIRS)
         with quietly():
             warnings.filterwarnings("ignore", "The default value of `copy`", FutureWarning)  # HDBSCAN's, on every fit
-            fitted = clone(self.method)
+            fitted = remembering_trees(clone(self.method))
             labels = fitted.fit_predict(rows)
             if isinstance(fitted, KMeans) and len(X) > len(rows):
                 fitted = MiniBatchKMeans(
@@ -77,7 +87,8 @@ class Clusterer(BaseEstimator):
 
     def number_by_size(self, X: np.ndarray) -> Self:
         """Of two clusters of one size, the one whose first row comes earlier has the lower number."""
-        return self._renumber(self._validated(X))
+        self._renumber(self._validated(X))
+        return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.remoteness(X).argmin(axis=1)
@@ -90,10 +101,13 @@ class Clusterer(BaseEstimator):
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=float, ensure_min_samples=0)
 
-    def _renumber(self, X: np.ndarray) -> Self:
-        found, first, sizes = np.unique(self._remoteness(X).argmin(axis=1), return_index=True, return_counts=True)
-        self.order_ = self.order_[found[np.lexsort((first, -sizes))]]
-        return self
+    def _renumber(self, X: np.ndarray) -> np.ndarray:
+        """Returns the rows' new numbers."""
+        remoteness = self._remoteness(X)
+        found, first, sizes = np.unique(remoteness.argmin(axis=1), return_index=True, return_counts=True)
+        by_size = found[np.lexsort((first, -sizes))]
+        self.order_ = self.order_[by_size]
+        return remoteness[:, by_size].argmin(axis=1)
 
     def _remoteness(self, X: np.ndarray) -> np.ndarray:
         width = max(map(len, self.members_), default=X.shape[1])

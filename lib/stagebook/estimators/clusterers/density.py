@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 from sklearn.utils.validation import validate_data
 
+from stagebook.estimators.clusterers.trees import remembered
+
 
 class DensitySplits(ClusterMixin, BaseEstimator):
     """HDBSCAN's tree, cut into a given number of clusters, so that it can compete with the other methods.
@@ -31,16 +33,20 @@ class DensitySplits(ClusterMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         """Find the clusters, which `labels_` then holds. `y` is ignored."""
         X = validate_data(self, X, dtype=float, ensure_min_samples=2)
-        distances = pairwise_distances(X)
-        rank = min(self.neighbours, len(X) - 1)
-        core = np.partition(distances, rank, axis=1)[:, rank]
-        reachability = np.maximum(distances, np.maximum.outer(core, core), out=distances)
-        tree = linkage(squareform(reachability, checks=False), "single")
+        tree = remembered(_tree)(X, neighbours=self.neighbours)
         labels = _islands(tree, self.n_clusters, max(self.neighbours, round(self.smallest * len(X))))
         if (loose := labels < 0).any():
             labels[loose] = labels[~loose][pairwise_distances_argmin(X[loose], X[~loose])]
         self.labels_ = labels
         return self
+
+
+def _tree(X: np.ndarray, neighbours: int) -> np.ndarray:
+    distances = pairwise_distances(X)
+    rank = min(neighbours, len(X) - 1)
+    core = np.partition(distances, rank, axis=1)[:, rank]
+    reachability = np.maximum(distances, np.maximum.outer(core, core), out=distances)
+    return linkage(squareform(reachability, checks=False), "single")
 
 
 def _islands(tree: np.ndarray, wanted: int, fewest_rows: int) -> np.ndarray:
