@@ -33,7 +33,7 @@ from stagebook.supervised.selection.cross_validation import guarded, prepare_fol
 
 MOST_ROWS = 4000
 """A budget of time: the curves take about ten fits per fold."""
-MOST_FITTED = 3000
+MOST_FITTED = 4800
 """The same, for the rows that all the folds together are fitted on."""
 NETWORK_STEPS = 400
 FEWEST_ROWS = 40
@@ -177,8 +177,9 @@ def study_fit(
     if validation is not None:
         counts = np.cumsum([len(scored) for _, scored in folds])
         folds = folds[: 1 + np.searchsorted(counts, _rows_to_score(validation.once_per_row()))]
-    folds = folds[: max(1, MOST_FITTED // len(folds[0][0]))]
     most = min(len(fitted) for fitted, _ in folds)
+    if most * len(folds) > MOST_FITTED:
+        most, sampled = MOST_FITTED // len(folds), True
     fewest = max(FEWEST_TO_FIT, FEWEST_PER_CLASS * len(classes_of(y)))
     sizes = [most // part for part in (8, 4, 2, 1) if most // part >= fewest or part == 1]
     setting, variants = _variants(recipe[-1], most)
