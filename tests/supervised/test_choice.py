@@ -237,3 +237,14 @@ def test_the_leaderboard_says_how_it_decides_and_what_its_baseline_guesses():
     outcome = Outcome(labels(["no", "yes"] * 25), np.full((50, 2), 0.5), ("no", "yes"))
     board = rank_candidates(Trials(RIVALS, {"line": outcome, "baseline": outcome}, {}), Criterion("log_loss"))
     assert "likelier class, whatever threshold" in "".join(board.evidence())
+
+
+@pytest.mark.parametrize(("forest_noise", "chosen"), [(1.2, "line"), (0.5, "forest")])
+def test_a_lead_must_hold_without_a_row_that_makes_most_of_the_error(forest_noise, chosen):
+    signal, errors = 10 * X.x0.to_numpy(), noise(400)
+    peak = 300.0 * (np.arange(400) == 0)
+    line, forest = signal + errors, signal + forest_noise * errors + peak / 10
+    board = board_of(labels(signal + peak), line=line, forest=forest)
+    assert (board.losses.index[0], board.chosen) == ("forest", chosen)
+    assert ("only by one row" in board.sentence()) == (chosen == "line")
+    assert "One training row makes 99% of the squared" in board._repr_html_().replace("&gt;", "")

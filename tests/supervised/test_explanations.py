@@ -26,6 +26,13 @@ def test_shuffling_a_column_adds_twice_its_share_of_the_variance():
     assert [rise.value for rise in found.rises.values()] == pytest.approx([9**0.5 - 1, 3**0.5 - 1, 0], abs=0.12)
 
 
+def test_the_time_column_is_not_called_unimportant_by_rows_that_all_come_later():
+    rises = {"price": Score(9, 7, 11), "day": Score(0, -1, 1), "colour": Score(0, -1, 1)}
+    found = Importance(rises, "rmse", [], time="day")
+    assert "For 1 other column, the effect is tiny" in found.sentence()
+    assert all("“day” among them cannot show a trend" in said for said in (found.sentence(), found.drivers({}).note))
+
+
 def test_a_column_is_named_only_beyond_the_chance_of_so_many_and_only_for_a_model_that_has_learned():
     rises = {"a": Score(9, 7, 11), "b": Score(3, 0.2, 6), "c": Score(2, 1.5, 2.5), "d": Score(0, -1, 1)}
     assert Importance(rises, "rmse", []).clear == ["a", "b", "c"]

@@ -15,7 +15,7 @@ Written = Mapping[str, float | None]
 
 def with_range(kind: Measure, score: Written, beside: Iterable[Written] = ()) -> Html:
     """The value, and its interval in brackets and small type, in one unit with the scores `beside` it."""
-    largest = largest_of(one["value"] for one in (score, *beside))
+    largest = largest_of(one[end] for one in (score, *beside) for end in ("value", "high"))
     interval = "" if score["low"] == score["high"] else kind.write_range(score, largest=largest)
     return ranged(kind.write(score["value"], largest=largest), interval)
 

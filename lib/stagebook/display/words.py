@@ -41,7 +41,7 @@ def number(value: float | None, digits: int = 3, *, largest: float = 0, is_year:
     if size < 1e-5 or (size >= 1e13 and (size >= 1e16 or not counts_in_myriads())):
         return f"{value:.{digits - 1}e}"
     beside = max(abs(value), largest)
-    if beside >= FEWEST_MYRIADS and abs(value) >= min(1e4, beside / 100) and counts_in_myriads():
+    if beside >= FEWEST_MYRIADS and abs(value) >= min(1e4, beside / 20) and counts_in_myriads():
         return _in_myriads(value, digits + 1)
     if value == int(value):
         return f"{int(value):,}"

@@ -238,7 +238,7 @@ class ModelEvaluation(Result):
         deciding, seed = self._assessment.deciding, self._study.params.seed
         metric = deciding if deciding in ("mae", *DEVIANCES) else ""  # a few large errors would drown a rise in RMSE
         found = permutation_importance(self._predictor.pipeline, self._X_test, self._test, metric=metric, seed=seed)
-        return replace(found, useful=self._assessment.has_learned)
+        return replace(found, useful=self._assessment.has_learned, time=self._study.read("roles").time)
 
 
 def evaluate(

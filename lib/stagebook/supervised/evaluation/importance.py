@@ -50,6 +50,8 @@ class Importance(Result):
     """The independent pieces of evidence behind each interval."""
     useful: bool = True
     """Whether the test or the validation shows that the model has learned anything."""
+    time: str | None = None
+    """The column by which the test rows all come after the training rows."""
 
     @cached_property
     def clear(self) -> list[str]:
@@ -82,6 +84,15 @@ class Importance(Result):
             clear=quoted(below),
         )
 
+    @property
+    def _untold_trend(self) -> str:
+        if self.time not in self.rises or self.time in (*self.clear, *self._unsure):
+            return ""
+        return tr(
+            "The test rows all come after the training rows, so shuffling {column} among them cannot show a trend.",
+            column=quoted(self.time),
+        )
+
     def drivers(self, remarks: Mapping[str, str]) -> Drivers:
         """For the front page. `remarks` says in a few words how each column acts."""
         rises = written(self.rises)
@@ -90,7 +101,7 @@ class Importance(Result):
         )
         lines = [Driver(name, rises[name]["value"] or 0.0, shown[name]) for name in rises if name in shown]
         note = tr("Bars show how much the model relies on a column. That does not make it a cause.")
-        return Drivers(tr("What drives it?"), lines, note if lines else self.sentence())
+        return Drivers(tr("What drives it?"), lines, sentences(note, self._untold_trend) if lines else self.sentence())
 
     def to_dict(self, remarks: Mapping[str, str] | None = None) -> dict[str, Any]:
         """For `summary.json`."""
@@ -116,10 +127,10 @@ class Importance(Result):
         else:
             said = [tr("The model clearly relies on {columns}.", columns=names(self.clear))]
         said.append(self._doubt)
-        if others := len(self.rises) - len(self.clear) - len(self._unsure):
+        if others := len(self.rises) - len(self.clear) - len(self._unsure) - bool(self._untold_trend):
             rest = count(others, "other column")
             said.append(tr("For {columns}, the effect is tiny or could be chance.", columns=rest))
-        return sentences(*said, *self.caveats)
+        return sentences(*said, self._untold_trend, *self.caveats)
 
     def plot(self, ax: Any = None) -> Any:
         shown, title = dict(list(self.rises.items())[:MOST_DRAWN]), measure(self.metric).inline

@@ -17,8 +17,8 @@ from stagebook.supervised.selection.cross_validation import BASELINE, Trials
 BLEND = NC_("model", "blend")
 STEPS = 20
 """Of the greedy selection, so weights come in twentieths."""
-LEAST_SHARE = 0.1
-"""Each member costs a whole fit, however small its weight. A judgement."""
+LEAST_SHARE = 0.15
+"""Each member costs a whole fit and a whole prediction. On some forty public tables, smaller ones gained nothing."""
 PARTS = 5
 MOST_ROWS = 20_000
 """A budget of time."""

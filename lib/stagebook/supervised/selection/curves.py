@@ -30,6 +30,7 @@ from stagebook.supervised.selection.blending import stand_in
 from stagebook.supervised.selection.candidates import baseline_for
 from stagebook.supervised.selection.catalogue import curve_setting, untuned
 from stagebook.supervised.selection.cross_validation import guarded, prepare_fold
+from stagebook.supervised.selection.heavy_row import HeavyRow, heavy_row
 
 MOST_ROWS = 4000
 """A budget of time: the curves take about ten fits per fold."""
@@ -68,6 +69,7 @@ class FitCurves(Result):
     timed: bool
     stand_in: str = ""
     """How the model that was fitted for these curves differs from the chosen one."""
+    heavy_row: HeavyRow | None = None
 
     @property
     def verdict(self) -> str:
@@ -103,6 +105,8 @@ class FitCurves(Result):
             baseline=kind.write(self.baseline),
         )
         finding = sentences(self._diagnosis(), finding)
+        if self.heavy_row:
+            return sentences(finding, self.heavy_row.sentence())
         if self.sampled:
             return sentences(finding, tr("These curves use a sample of the rows, and more rows usually narrow a gap."))
         if len(self.learning) < 2 or not self.learning.validation.iloc[-2] or validation >= self.baseline:
@@ -178,7 +182,7 @@ def study_fit(
         counts = np.cumsum([len(scored) for _, scored in folds])
         folds = folds[: 1 + np.searchsorted(counts, _rows_to_score(validation.once_per_row()))]
     most = min(len(fitted) for fitted, _ in folds)
-    if most * len(folds) > MOST_FITTED:
+    if most * len(folds) > 1.25 * MOST_FITTED:  # a slight cut is not worth making
         most, sampled = MOST_FITTED // len(folds), True
     fewest = max(FEWEST_TO_FIT, FEWEST_PER_CLASS * len(classes_of(y)))
     sizes = [most // part for part in (8, 4, 2, 1) if most // part >= fewest or part == 1]
@@ -193,7 +197,10 @@ def study_fit(
     if learning.empty:
         return None
     held_out, timed = sum(len(scored) for _, scored in folds), level_of(y, "time") is not None
-    return FitCurves(learning, flexibility, losses[-1, 1], losses[-1, 0], metric, sampled, held_out, timed, difference)
+    heavy = None if validation is None else heavy_row(validation)
+    return FitCurves(
+        learning, flexibility, losses[-1, 1], losses[-1, 0], metric, sampled, held_out, timed, difference, heavy
+    )
 
 
 def _rows_to_score(validation: Outcome) -> float:

@@ -27,6 +27,7 @@ from stagebook.scoring.outcome import Outcome
 from stagebook.supervised.selection.blending import BLEND
 from stagebook.supervised.selection.candidates import complexity, family, wants_median
 from stagebook.supervised.selection.cross_validation import BASELINE, Trials
+from stagebook.supervised.selection.heavy_row import HeavyRow, heavy_row
 from stagebook.supervised.selection.signal import Signal
 
 LEAST_MARGIN = 0.01
@@ -44,6 +45,9 @@ SENTENCES = {
     "within_tolerance": N_(
         "{name} is chosen: it is the simplest candidate within {tolerance:g}% of the best {score}. {rival} "
         "would cut its error by {lead}."
+    ),
+    "one_row": N_(
+        "{name} is chosen: {rival} has the best {score}, but only by one row, without which it is no better."
     ),
     "earned": N_(
         "{name} is chosen: it has the best {score}. It cuts the error of the best simpler one, {rival}, by "
@@ -103,8 +107,23 @@ class Leaderboard(Result):
     def _by_rule(self) -> str:
         """The simplest that the best does not lead by the margin, and of those the best. Never the baseline."""
         by_simplicity = sorted(self.losses.index, key=lambda label: complexity(self.trials.candidates[label]))
-        adequate = (label for label in by_simplicity if self._lead(label) <= self._margin(label))
+        adequate = (
+            label
+            for label in by_simplicity
+            if self._lead(label) <= self._margin(label) or self._trails_by_one_row(label)
+        )
         return next(adequate, by_simplicity[0]) if self._scores_count else by_simplicity[0]
+
+    @cached_property
+    def _heavy_row(self) -> HeavyRow | None:
+        return heavy_row(self.trials.outcomes[self.losses.index[0]]) if self.metric == "rmse" else None
+
+    def _trails_by_one_row(self, label: str) -> bool:
+        """Whether it is as good as the best, but for a row that makes most of the loss."""
+        if not self._heavy_row or self.tolerance is not None:
+            return False
+        own, best = (self.trials.outcomes[one].take(self._heavy_row.others) for one in (label, self.losses.index[0]))
+        return loss(own, self.metric).value <= loss(best, self.metric).value
 
     def _lead(self, over: str) -> float:
         """The best candidate's, as a share of the other's loss."""
@@ -184,6 +203,8 @@ class Leaderboard(Result):
             return "alone", best
         if not self._scores_count:
             return "no_signal", best
+        if best != self.chosen and self._lead(self.chosen) > self._margin(self.chosen):
+            return "one_row", best
         if best != self.chosen:
             return "within_margin" if self.tolerance is None else "within_tolerance", best
         simpler = [label for label in others if complexity(self.trials.candidates[label]) < complexity(self.estimator)]
@@ -195,7 +216,8 @@ class Leaderboard(Result):
             sentences(tr("{name} failed.", name=quoted_model(label)), cause)
             for label, cause in self.trials.failures.items()
         ]
-        return [contenders_table(lines, tr("Candidate and family")), self._note(), self._blend_in_words(), *failed]
+        table, heavy = contenders_table(lines, tr("Candidate and family")), self._heavy_row
+        return [table, self._note(), heavy.sentence() if heavy else "", self._blend_in_words(), *failed]
 
     def _note(self) -> str:
         """Why the evaluation may give other figures for the same scores."""
