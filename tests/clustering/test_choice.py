@@ -53,6 +53,12 @@ def test_bent_groups_are_found_by_density():
     assert (choice.chosen.name, adjusted_rand_score(moon, choice.chosen.labels)) == ("density", 1)
 
 
+def test_tight_pieces_of_bent_groups_do_not_outvote_them():
+    rows = frame(make_moons(480, noise=0.05, random_state=1)[0])
+    rivals = {name: one for name, one in notebook_candidates("clustering").items() if "mixture" not in name}
+    assert chosen(rows, rivals).chosen.clusters == 2
+
+
 def test_two_near_groups_are_told_apart_although_the_silhouette_would_merge_them():
     points, _ = make_blobs(240, centers=[[0, 0], [6, 6], [40, 40]], random_state=0)
     choice = chosen(frame(points), K_MEANS)

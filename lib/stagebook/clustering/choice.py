@@ -49,6 +49,8 @@ STOCK_LABELS = (
 FIGURES = ("silhouette", "cloud_silhouette", "valley", "stability", "merit", "support")
 TOLERANCE = 0.01
 """Of the best support, unless `modeling.tolerance` is set. A judgement."""
+WHOLLY_PARTED = 0.95
+"""A valley depth at which hardly a row lies between the clusters. A judgement."""
 VOTE_POWER = 4
 """Votes are weighted by merit to this power. A judgement: at 1 many poor options outvote a few good ones, and at a
 high power the best alone decides, although close rivals trade ranks by chance."""
@@ -191,12 +193,19 @@ def choose_clusters(
         )
     allowed = [option for option in allowed if not option.has_sliver] or allowed
     support = dict(zip(options, _support(options), strict=True))
-    eligible = [option for option in allowed if option.natural]
+    eligible = _beside_the_parted([option for option in allowed if option.natural])
     eligible = eligible or [option for option in allowed if option.name == allowed[0].name]
     best = max(support[option] for option in eligible)
     tolerance = TOLERANCE if tolerance is None else tolerance
     chosen = next(option for option in eligible if support[option] >= best - tolerance * abs(best) - 1e-9)
     return ClusterChoice(options, chosen, support, bool(clusters))
+
+
+def _beside_the_parted(natural: list[Option]) -> list[Option]:
+    """Where empty space parts some groups, a rival needs real valleys too. Pieces of a bent group are merely tight."""
+    leads = {option: option.separation.valley() - option.cloud_valley for option in natural}
+    parted = [lead for option, lead in leads.items() if option.separation.valley() >= WHOLLY_PARTED]
+    return [option for option in natural if not parted or leads[option] >= max(parted) - abs(max(parted)) / 2]
 
 
 def _support(options: list[Option]) -> list[float]:

@@ -160,8 +160,11 @@ def try_options(
 
     glances = parallel_map(_labels, [(*entry, real.points) for entry in entries], jobs=jobs, cells=cells)
     thorough = _worth_a_close_look(entries, glances, around, settings.clusters)
+    # Votes go by a high power of the stability, so luck in a few resamples could outvote a plainly parted grouping.
+    parted = (Separation(around, labels).valley() >= DEEP_VALLEY for labels in glances if labels is not None)
+    fewest = resamples if any(parted) else ROUGH_RESAMPLES
     calls = [
-        (*entry, real.points, labels, close, resamples if close else ROUGH_RESAMPLES)
+        (*entry, real.points, labels, close, resamples if close else fewest)
         for entry, labels, close in zip(entries, glances, thorough, strict=True)
     ]
     fits = [fit for fit in parallel_map(_fit, calls, jobs=jobs, cells=cells) if fit]

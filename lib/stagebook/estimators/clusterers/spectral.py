@@ -55,7 +55,7 @@ class Spectral(ClusterMixin, BaseEstimator):
 @lru_cache(maxsize=40)
 def _eigenvectors(points: bytes, rows: int, links: int, count: int) -> np.ndarray:
     graph = kneighbors_graph(np.frombuffer(points).reshape(rows, -1), links)
-    affinity = ((graph + graph.T) / 2).astype(np.float32).toarray() + FAINT_LINKS * links / rows
+    affinity = ((graph + graph.T) / 2).toarray() + FAINT_LINKS * links / rows
     roots = np.sqrt(affinity.sum(axis=1))
     _, ascending = eigh(affinity / roots / roots[:, None], subset_by_index=[rows - count, rows - 1])
-    return ascending[:, ::-1].astype(float)
+    return ascending[:, ::-1]
