@@ -161,10 +161,12 @@ def test_a_value_that_fails_stops_only_its_own_study(regions, disk):
 
 
 @on_a_cluster
-def test_an_interrupt_ends_the_kernels_on_the_workers(regions, disk):
+def test_an_interrupt_ends_the_kernels_on_the_workers(regions, disk, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     notes = regions.root / "kernels"
     notes.mkdir()
-    waiting = f"import time\nif sent: open(f'{notes}/{{os.getpid()}}', 'w').close(), time.sleep(600)"
+    waiting = f"import time\nif sent: open(f'{notes}/{{os.getpid()}}', 'w').close(), time.sleep(120)"
     regions.stage("02_show", WHERE, waiting)
 
     def interrupt():
@@ -183,7 +185,7 @@ def test_an_interrupt_ends_the_kernels_on_the_workers(regions, disk):
 @on_a_cluster
 def test_a_killed_worker_leaves_no_rows_and_only_the_loss_of_all_ends_the_run(regions, disk, monkeypatch):
     """The last to use this module's cluster."""
-    killing = "import psutil, time\nif sent and {}: psutil.Process().parent().parent().kill(), time.sleep(600)"
+    killing = "import psutil, time\nif sent and {}: psutil.Process().parent().parent().kill(), time.sleep(120)"
     regions.write("fuse/whole", "")
     blown = f"study.part.label == 'north' and not os.system('rm {regions.root}/fuse/whole')"
     regions.stage("02_show", WHERE, killing.format(blown))
