@@ -159,10 +159,11 @@ def try_options(
     around, cells = Neighbourhood(real), real.points.size * resamples
 
     glances = parallel_map(_labels, [(*entry, real.points) for entry in entries], jobs=jobs, cells=cells)
-    thorough = _worth_a_close_look(entries, glances, around, settings.clusters)
+    found = [(name, labels) for (name, _), labels in zip(entries, glances, strict=True) if labels is not None]
+    depths = [(labels.max() + 1, Separation(around, labels).valley()) for _, labels in found]
+    thorough = _worth_a_close_look(entries, (found or entries)[0][0], depths, settings.clusters)
     # Votes go by a high power of the stability, so luck in a few resamples could outvote a plainly parted grouping.
-    parted = (Separation(around, labels).valley() >= DEEP_VALLEY for labels in glances if labels is not None)
-    fewest = resamples if any(parted) else ROUGH_RESAMPLES
+    fewest = resamples if any(depth >= DEEP_VALLEY for _, depth in depths) else ROUGH_RESAMPLES
     calls = [
         (*entry, real.points, labels, close, resamples if close else fewest)
         for entry, labels, close in zip(entries, glances, thorough, strict=True)
@@ -202,12 +203,10 @@ def _may_be_natural(stability: Score, valley: float) -> bool:
 
 
 def _worth_a_close_look(
-    entries: list[tuple[str, Any]], glances: list[np.ndarray | None], around: Neighbourhood, asked: int | None
+    entries: list[tuple[str, Any]], first: str, depths: list[tuple[int, float]], asked: int | None
 ) -> list[bool]:
     """The entries that may be chosen: the first method's, and all at a number that is asked or has shown a valley."""
-    found = [(name, labels) for (name, _), labels in zip(entries, glances, strict=True) if labels is not None]
-    parted = {labels.max() + 1 for _, labels in found if Separation(around, labels).valley() >= LEAST_VALLEY}
-    first = (found or entries)[0][0]
+    parted = {clusters for clusters, depth in depths if depth >= LEAST_VALLEY}
     return [name == first or _count(method) in {None, asked, *parted} for name, method in entries]
 
 

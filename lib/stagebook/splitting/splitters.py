@@ -19,7 +19,7 @@ from stagebook.splitting.metadata import is_classification, level_of, row_number
 from stagebook.table.roles import Roles
 
 FEW_FOLDS, ROWS_FOR_FEW_FOLDS = 3, 2500
-"""From so many rows, three folds rank the candidates as five do, in half the time. Every row is still scored."""
+"""A budget of time: three folds cost half as much as five, and still score every row."""
 DEFAULT_REPEATS = 3
 """Of `repeated_k_fold`. A judgement: each repeat steadies the scores less than the last, and costs as much."""
 BOOTSTRAPS_PER_FOLD = 4
