@@ -8,8 +8,10 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import log_loss
 
-from stagebook.estimators import network
+from stagebook.compute.parallel import resources
+from stagebook.estimators import kernel_ridge, network
 from stagebook.estimators.distance import REACH
 from stagebook.estimators.kernel_ridge import GRID, KernelRidgeClassifier, KernelRidgeRegressor, _left_out_errors
 from stagebook.estimators.network import NetworkClassifier, NetworkRegressor
@@ -100,3 +102,21 @@ def test_forty_classes_are_told_apart(model):
 @pytest.mark.parametrize("rows", [np.ones((30, 3)), (X[:30, :3] > 0).astype(np.float32), X[:3, :1]])
 def test_constant_repeated_or_very_few_rows_give_finite_answers(model, rows):
     assert np.isfinite(clone(model).fit(rows, np.arange(len(rows)) % 2).predict(rows + 1)).all()
+
+
+def test_among_many_overlapping_classes_the_penalty_is_about_as_good_as_any():
+    points, classes = make_blobs(3000, 4, centers=20, cluster_std=3, random_state=0)
+
+    def loss(**settings):
+        model = KernelRidgeClassifier(random_state=0, **settings).fit(points[:1200], classes[:1200])
+        return log_loss(classes[1200:], model.predict_proba(points[1200:]))
+
+    assert loss() < 1.04 * min(loss(C=C) for C in (0.3, 1, 3, 30))
+
+
+def test_a_long_prediction_is_the_same_on_any_number_of_cores(monkeypatch):
+    model, rows = KernelRidgeClassifier(random_state=0).fit(X[:200], X[:200, 0] > 0), np.tile(X, (4, 1))
+    alone = model.predict_proba(rows)
+    monkeypatch.setattr(kernel_ridge, "FEWEST_CELLS_TO_SHARE", 0)
+    monkeypatch.setattr(resources, "jobs", 2)
+    assert np.array_equal(model.predict_proba(rows), alone)

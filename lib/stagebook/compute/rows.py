@@ -23,7 +23,11 @@ def in_portions(
     function: Callable[[Any], np.ndarray], rows: Any, width: int, out: np.ndarray | None = None
 ) -> np.ndarray:
     """Apply a row-wise function that needs `width` numbers of memory for each row. Filling `out` spares a copy."""
-    step = max(1, CELLS_AT_ONCE // max(width, 1))
+    return in_steps(function, rows, max(1, CELLS_AT_ONCE // max(width, 1)), out)
+
+
+def in_steps(function: Callable[[Any], np.ndarray], rows: Any, step: int, out: np.ndarray | None = None) -> np.ndarray:
+    """Apply a row-wise function to `step` rows at a time."""
     portions = [slice(start, start + step) for start in range(0, len(rows), step)]
     if out is None:
         return np.concatenate([function(rows[some]) for some in portions]) if len(portions) > 1 else function(rows)

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.base import is_classifier
 
-from stagebook.compute.rows import sample
+from stagebook.compute.rows import in_steps, sample
 from stagebook.estimators.direct import DirectClassifier, DirectLearner, DirectRegressor
 from stagebook.estimators.splines import ROWS_AT_ONCE, ROWS_TO_LEARN
 from stagebook.splitting.folds import inner_folds
@@ -129,10 +129,11 @@ class _Network(DirectLearner):
         return best
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
-        def mean(inputs: np.ndarray) -> np.ndarray:
+        def mean(rows: np.ndarray) -> np.ndarray:
+            inputs = self._inputs(rows)
             return np.mean([_outputs(layers, inputs, is_classifier(self)) for layers in self.layers_], axis=0)
 
-        return np.vstack([mean(self._inputs(X[at : at + ROWS_AT_ONCE])) for at in range(0, len(X), ROWS_AT_ONCE)])
+        return in_steps(mean, X, ROWS_AT_ONCE)
 
 
 class NetworkRegressor(DirectRegressor, _Network):

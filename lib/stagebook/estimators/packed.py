@@ -18,7 +18,7 @@ from stagebook.features.blocks import is_float_matrix
 
 MOST_LEAVES = 32
 """Each leaf of a tree is a bit of one number."""
-CELLS_AT_ONCE = 60_000
+CELLS_AT_ONCE = 30_000
 """Rows times trees in one step of a prediction: few enough to stay in the processor's cache."""
 ROWS_TO_VERIFY = 50
 PLAIN_LOSSES = ("log_loss", "squared_error", "absolute_error", "quantile")
@@ -123,7 +123,7 @@ class PackedTrees:
 
     def _reached(self, X: np.ndarray) -> np.ndarray:
         """For each tree, the value of the leaf that each row reaches."""
-        values = X.T[self.features_]
+        values = np.ascontiguousarray(X.T).take(self.features_, axis=0)
         right = values > self.borders_[:, None]
         if np.isnan(X).any():
             right |= np.isnan(values) & self.gaps_go_right_[:, None]

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from stagebook.compute.rows import in_steps
 from stagebook.estimators.inputs import checked_matrix
 from stagebook.estimators.splines import ROWS_AT_ONCE, Splines, SupervisedTransformer, learning_rows
 from stagebook.splitting.metadata import is_classification
@@ -41,9 +42,8 @@ class AdditiveScore(SupervisedTransformer):
 
     def transform(self, X: Any) -> np.ndarray:
         X = checked_matrix(self, X)
-        parts = (X[start : start + ROWS_AT_ONCE].astype(float) for start in range(0, len(X), ROWS_AT_ONCE))
-        scores = np.vstack([self.splines_.expand(part) @ self.coef_ for part in parts]).astype(np.float32)
-        return np.hstack([X, scores])
+        scores = in_steps(lambda rows: self.splines_.expand(rows.astype(float)) @ self.coef_, X, ROWS_AT_ONCE)
+        return np.hstack([X, scores.astype(np.float32)])
 
 
 class PairwiseSums(SupervisedTransformer):
