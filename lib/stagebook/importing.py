@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any
 
 SCIPY_DOCS = "scipy._lib._docscrape"
+SEARCHED_BY_SKOPS = "scipy.special"
+"""skops looks for each of its functions in every module that was loaded before it, so it is best loaded early."""
 
 
 def import_quickly(*modules: str, without: Collection[str] = ()) -> None:

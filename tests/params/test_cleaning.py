@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import date
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from stagebook.params.cleaning import IMPUTATIONS, OUTLIER_ACTIONS, OUTLIER_RULES, Cleaning
+from stagebook.params.reference import json_schema
 
 PAGE = Path(__file__).parents[2] / "docs" / "cleaning.md"
 
@@ -41,8 +43,9 @@ def test_a_setting_that_cannot_be_meant_is_refused_with_a_hint(given, hint):
 
 
 def test_every_setting_is_described():
-    schema = Cleaning.model_json_schema()
-    fields = [field for part in (schema, *schema["$defs"].values()) for field in part["properties"].values()]
+    sections = json.loads(json_schema())["$defs"]
+    parts = [sections[name] for name in ("Cleaning", *Cleaning.model_json_schema()["$defs"])]
+    fields = [field for part in parts for field in part.get("anyOf", [part])[0]["properties"].values()]
     assert all(field.get("description") for field in fields)
 
 

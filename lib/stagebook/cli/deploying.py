@@ -7,6 +7,7 @@ from invoke import Context
 
 from stagebook.cli.plumbing import command, here, pinned_project, required, whole
 from stagebook.errors import InputError
+from stagebook.importing import SEARCHED_BY_SKOPS, import_quickly
 from stagebook.language import sentences, tr
 
 # untranslated: help
@@ -43,6 +44,7 @@ def predict(
     set: list[str] | None = None,
 ) -> None:
     """Score new rows."""
+    import_quickly(SEARCHED_BY_SKOPS)
     from stagebook.cli.models import find_model, open_model, partition_map, study_sources
     from stagebook.cli.new_data import new_source
 

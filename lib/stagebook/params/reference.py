@@ -1,9 +1,13 @@
 """The parameter reference and the JSON Schema, both generated from the schema."""
 # untranslated: the generated references are in English
 
+import ast
+import inspect
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, get_origin
 
 from pydantic import BaseModel, ValidationError
@@ -11,7 +15,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from stagebook.params import cleaning, feature_methods, modeling, validation
 from stagebook.params.schema import Params
-from stagebook.params.section import section_in
+from stagebook.params.section import Section, section_in
 from stagebook.registry import tasks
 
 METHODS: dict[str, Mapping[str, Any]] = {
@@ -104,12 +108,27 @@ class _AsTyped(GenerateJsonSchema):
         section = super().model_schema(schema)
         del section["title"]
         keys = section["properties"]
+        for key, meaning in _meanings(schema["cls"]).items():
+            keys[key]["description"] = meaning
         values = _any_of(*(_without_notes(keys[key]) for key in _short_form_keys(schema["cls"])))
         short_forms = [choice for choice in values["anyOf"] if choice != NULL]
         for key in set(keys) - set(section.get("required", [])):
             if NULL not in keys[key].get("anyOf", []):
                 keys[key] = _or(keys[key], NULL)
         return _or(section, *short_forms) if short_forms else section
+
+
+def _meanings(section: type[BaseModel]) -> dict[str, str]:
+    """The docstring under each field. pydantic could collect them, but would do so at the start of every command."""
+    found = {}
+    for base in (base for base in reversed(section.__mro__) if issubclass(base, Section)):
+        module = ast.parse(inspect.getsource(sys.modules[base.__module__]))
+        own = (node.body for node in module.body if isinstance(node, ast.ClassDef) and node.name == base.__name__)
+        for line, following in pairwise(next(own, [])):
+            match line, following:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return {name: found[name] for name in section.model_fields if name in found}
 
 
 def _in_any_spelling(words: Iterable[str]) -> JsonSchemaValue:
@@ -155,15 +174,15 @@ def _any_of(*schemas: JsonSchemaValue) -> JsonSchemaValue:
 
 def _sections(section: type[BaseModel], prefix: str, seen: set[type]) -> Iterator[str]:
     seen.add(section)
-    lines, inner = [], []
+    lines, inner, meanings = [], [], _meanings(section)
     for name, field in section.model_fields.items():
         nested = section_in(field.annotation)
         if nested and nested not in seen:
             by_name = get_origin(field.annotation) is dict
             inner.append((nested, f"{prefix}{name}.NAME." if by_name else f"{prefix}{name}."))
-        if field.description:
+        if name in meanings:
             default = "required" if field.is_required() else _default_text(field.default)
-            meaning = " ".join(field.description.split()).replace("|", "\\|")
+            meaning = " ".join(meanings[name].split()).replace("|", "\\|")
             lines.append(f"| `{prefix}{name}` | {default} | {meaning} |")
     heading = f"## `{prefix.rstrip('.')}`\n\n{(section.__doc__ or '').splitlines()[0]}" if prefix else "## The study"
     yield "\n".join([heading, "", "| key | default | meaning |", "| --- | --- | --- |", *lines, ""])

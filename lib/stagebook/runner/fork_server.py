@@ -16,9 +16,8 @@ from typing import Any, NoReturn
 
 import psutil
 
-from stagebook.importing import leave_scipy_docstrings, preload
+from stagebook.importing import SEARCHED_BY_SKOPS, leave_scipy_docstrings, preload
 from stagebook.registry import tasks
-from stagebook.storage.objects import skops_io
 
 PRELOADED = (
     "ipykernel.kernelapp",
@@ -45,7 +44,9 @@ def main() -> None:
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     gc.disable()
     leave_scipy_docstrings()
-    preload("stagebook.params.schema")  # pydantic searches all the loaded modules for its docstrings
+    preload(SEARCHED_BY_SKOPS)
+    from stagebook.storage.objects import skops_io
+
     skops_io()
     preload(*PRELOADED, without=["debugpy"])  # nobody can attach a debugger to these kernels
     _load_fonts()

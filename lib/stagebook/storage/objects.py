@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stagebook.errors import InputError
-from stagebook.importing import import_quickly
+from stagebook.importing import SEARCHED_BY_SKOPS, import_quickly
 from stagebook.language import tr
 from stagebook.storage import cells, format1, names, scikit_learn, trust
 
@@ -45,7 +45,7 @@ def skops_io() -> Any:
 
     It takes seconds less if SciPy is loaded first, and if the walk is kept from loading Dask, PyTorch and pytest.
     """
-    import_quickly("scipy.special", "skops.io", without=("dask", "torch", "cupy", "pytest"))
+    import_quickly(SEARCHED_BY_SKOPS, "skops.io", without=("dask", "torch", "cupy", "pytest"))
     return sys.modules["skops.io"]
 
 
