@@ -47,7 +47,9 @@ def build_model(table, target, estimator, ids=()):
     predictor = make_predictor(pipeline, "yes" if "yes" in labels.get(target, ()) else None)
     outcome = predictor.outcome(table.loc[test, features], table.loc[test, target])
     scores = {name: score(outcome, name).to_dict() for name in metrics_for(outcome)}
-    reading = Reading({name: Spelling(kind, labels=labels.get(name, ())) for name, kind in kinds.items()})
+    reading = Reading(
+        {name: Spelling(kind, labels=labels.get(name, ()), is_measure=kind == "number") for name, kind in kinds.items()}
+    )
     params = Params(data="table.csv", target=target, cleaning={"sentinels": ["-999"]})
     model = Model(predictor, reading, features, list(ids))
     return model.with_training(table, {"test": scores, "headline": [*scores][:1]}, Roles(kinds, target), params)

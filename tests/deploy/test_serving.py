@@ -99,6 +99,8 @@ def test_values_may_be_spelled_as_in_a_file(client):
         ([ROW, {"income": 1, "plan": "plus"}], [1, "age"]),
         ([ROW | {"age": "n/a"}, ROW, ROW | {"age": "old"}], [2, "age"]),
         ([ROW | {"age": "old"}] * 30, ["age"]),
+        ([ROW, ROW | {"age": True}], [1, "age"]),
+        ([ROW | {"age": "3 kg"}], ["age"]),
         ([ROW | {"plan": ["plus"]}], [0, "plan"]),
         ([ROW | {"plan": "\ud800"}], []),
         (ROW, []),

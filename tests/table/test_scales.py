@@ -169,3 +169,12 @@ def test_the_short_path_takes_exactly_the_plain_numbers():
     for _ in range(1000):
         column = Distinct.of(pa.array(["".join(random.choice(pieces, random.integers(1, 5)))], TEXT))
         assert (column.floats is not None) == (column.match(PLAIN) | column.missing)[0], column.values
+
+
+def test_true_is_a_number_only_where_training_had_none_but_one_and_zero(tmp_path):
+    (file := tmp_path / "t.csv").write_text("weight,paid\n" + "61.5,1\n1,0\n70,TRUE\n" * 10 + "true,1\n")
+    table = read_table(file, kinds={"weight": "number", "paid": "number"})
+    assert table.frame.count().tolist() == [30, 31]
+    reading = Reading.from_dict(table.reading.to_dict())
+    new = conform(pd.DataFrame({"weight": ["TRUE", "1"], "paid": ["TRUE", "false"]}), reading)
+    assert new.frame.fillna(-1).to_numpy().tolist() == [[-1, 1], [1, 0]]

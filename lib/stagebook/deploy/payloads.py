@@ -72,6 +72,9 @@ def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
         raise Refusal.of(re.sub(rf"^{re.escape(tr('the table'))}\W ?", "", str(error)), *named) from None
     if unreadable := _unreadable_columns(table)[:MOST_FAULTS]:
         raise Refusal([_unreadable(name, cells[name], table, model) for name in unreadable])
+    if name := next((name for name in cells if _has_new_unit(name, table, model)), None):
+        said = N_('"{name}" has a value in {unit}, but the model learned it with no unit. Send a plain number.')
+        raise Refusal.of(tr(said, name=name, unit=table.reading.columns[name].unit), name)
     return table
 
 
@@ -167,6 +170,11 @@ def _read_alone(name: str, cells: pa.Array, model: Model) -> Table | None:
         return conform_cells({name: cells}, model.reading.only([name]), len(cells))
     except InputError:
         return None
+
+
+def _has_new_unit(name: str, table: Table, model: Model) -> bool:
+    """A batch in another unit shows itself by its scale, which a few rows cannot."""
+    return bool(table.reading.columns[name].unit) and not model.reading.columns[name].unit
 
 
 def _unreadable_columns(table: Table) -> list[str]:

@@ -74,6 +74,8 @@ class Spelling:
     """Whether limits, footnotes, K, M and unlisted units are read. A model that learned them as gaps needs gaps."""
     is_flag: bool = False
     """Whether the numbers were 1 and 0 alone, which new rows may write as any yes and no."""
+    is_measure: bool = False
+    """Whether there were other numbers than 1 and 0, beside which true and false are no numbers."""
     made_from: Derivation | None = None
 
     @property

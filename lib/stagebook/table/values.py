@@ -103,9 +103,13 @@ def parse_as(kind: Kind, column: Distinct, *, name: str = "", trained: Spelling 
         numbers = read_numbers(name, column)
     if trained and trained.is_flag:
         _read_truths(column, numbers, SIDES)
-    elif column.floats is None:
+    elif column.floats is None and not (trained.is_measure if trained else are_measures(numbers.under(None))):
         _read_truths(column, numbers, ("true", "false"))
     return Parsed(column, numbers, trained.remarks if trained else ())
+
+
+def are_measures(values: np.ndarray) -> bool:
+    return bool(((values != 0) & (values != 1) & ~np.isnan(values)).any())
 
 
 def _read_truths(column: Distinct, numbers: Numbers, words: Iterable[str]) -> None:
