@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
 from simulated import features
 from stagebook.deploy.drift import drift_line, output_drift
 from stagebook.deploy.tally import Tally
+from stagebook.drift.counts import BinCounts
 from stagebook.drift.distance import column_drift, moved
 from stagebook.table import conform
 
@@ -31,3 +34,11 @@ def test_counts_add_up_over_chunks(classifier, customers):
     pd.testing.assert_frame_equal(*(output_drift(training, tally) for tally in tallies))
     assert drift_line(classifier, parts) == "Drift: “income” has moved far from training."
     assert drift_line(classifier, tally_of(classifier, rows[:5])) == "Drift: not checked on 5 rows. It takes 20."
+
+
+def test_later_dates_are_named_though_they_are_no_drift(classifier, customers):
+    days = pd.Series(pd.date_range("2024-01-01", periods=200))
+    bins, tally = BinCounts.of(days[:100], "date"), tally_of(classifier, customers(100, seed=1))
+    tally.counts["day"] = bins.count(days[100:])
+    model = replace(classifier, training=replace(classifier.training, bins=classifier.training.bins | {"day": bins}))
+    assert drift_line(model, tally).startswith("Drift: the dates in “day” are later than in training, and nothing else")

@@ -20,6 +20,7 @@ from stagebook.estimators.regularisation import RegularisationPath
 from stagebook.estimators.splines import KBestFeatures, Splines
 from stagebook.estimators.symmetric import SymmetricBoostingClassifier, SymmetricBoostingRegressor
 from stagebook.estimators.tree_features import AdditiveScore, PairwiseSums
+from stagebook.estimators.trend import Trended
 from stagebook.estimators.tuning import Tuned
 from stagebook.estimators.wrappers import LogTarget, NonNegative, RelativeTarget, Sampled, Standardised, WithMetadata
 from stagebook.trees import MultiwayTree, PrunedTreeClassifier, PrunedTreeRegressor
@@ -41,6 +42,7 @@ ESTIMATORS = [
     Standardised(Ridge()),
     LogTarget(Ridge()),
     NonNegative(Ridge()),
+    Trended(Ridge()),
     RelativeTarget(Ridge()),
     Sampled(LogisticRegression(), 100),
     Calibrated(LogisticRegression(), "weights"),

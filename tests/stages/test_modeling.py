@@ -103,3 +103,14 @@ def test_the_regression_table_takes_a_fit_of_fewer_terms_and_refuses_another_reg
     assert "Standard errors are of type HC3." in table.diagnostics
     with pytest.raises(InputError, match=r"fit\.summary"):
         design.table(sm.OLS(design.y**2, design.X).fit())
+
+
+def test_a_study_that_is_split_by_time_carries_a_steady_trend_into_the_next_year(by_hand):
+    rng = np.random.default_rng(0)
+    day, size = np.arange(900), rng.normal(size=900)
+    rows = pd.DataFrame({"day": np.datetime64("2022-01-01") + day, "size": size.round(3)})
+    rows["y"] = (20 + day / 40 + 3 * np.abs(size) + rng.normal(size=900)).round(2)
+    by_hand.study(rows[:600], columns={"time": "day"}, modeling={"effort": "quick", "models": ["kernel"]}).run(1, 2)
+    assert "a straight trend foretold" in by_hand.run(3)["overview"]._repr_html_()
+    by_hand.run(4, 5)
+    assert (by_hand.model().predict(rows[600:]) - rows.y[600:]).mean() == pytest.approx(0, abs=0.5)

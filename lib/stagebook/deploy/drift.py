@@ -9,7 +9,7 @@ from stagebook.deploy.model import Model
 from stagebook.deploy.tally import Tally
 from stagebook.deploy.training import Training
 from stagebook.display.words import count, names
-from stagebook.drift.distance import FEWEST_ROWS, MOVED, STEADY, UNCLEAR, column_drift, moved
+from stagebook.drift.distance import FEWEST_ROWS, LATER, MOVED, STEADY, UNCLEAR, column_drift, moved
 from stagebook.drift.limits import chance_of
 from stagebook.language import tr, trc, trn
 
@@ -74,11 +74,17 @@ def drift_line(model: Model, tally: Tally) -> str:
         return tr("Drift: not checked, because the model was saved without a summary of its training rows.")
     if tally.rows < FEWEST_ROWS:
         return tr("Drift: not checked on {rows}. It takes {n}.", rows=count(tally.rows, "row"), n=FEWEST_ROWS)
-    if far := moved(input_drift(model, tally)):
+    drift = input_drift(model, tally)
+    if far := moved(drift):
         return trn(
             "Drift: {columns} has moved far from training.",
             "Drift: {columns} have moved far from training.",
             len(far),
             columns=names(far, 12),
+        )
+    if later := drift.index[drift["verdict"] == LATER].tolist():
+        return tr(
+            "Drift: the dates in {columns} are later than in training, and nothing else has moved far.",
+            columns=names(later, 12),
         )
     return tr("Drift: no column has moved far from training.")

@@ -67,16 +67,19 @@ class CalendarParts(FeatureStep):
     """Each date becomes its place in time, in the year, the month, the week and the day.
 
     Unless `parts` names them, a cycle is used only if the training dates span enough of it. Every part is kept within
-    its training range, so no trend is carried past the last date. A missing date gets each part's median and a mark.
-    An open end such as 9999-12-31 is no part of that range, and has a mark of its own.
+    its training range, but for the elapsed time of the columns in `ahead`, which runs on past the last date. A missing
+    date gets each part's median and a mark. An open end such as 9999-12-31 is no part of that range, and has its own.
 
     >>> rows = pd.DataFrame({"sold": pd.date_range("2024-01-01", periods=60)})
     >>> sb.CalendarParts().fit(rows).get_feature_names_out().tolist()[:3]
     ['sold: time', 'sold: weekday', 'sold: weekend']
     """
 
-    def __init__(self, parts: Sequence[str] | None = None) -> None:
+    ahead: Sequence[str] = ()
+
+    def __init__(self, parts: Sequence[str] | None = None, *, ahead: Sequence[str] = ()) -> None:
         self.parts = parts
+        self.ahead = ahead
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self._note_columns(X)
@@ -107,11 +110,14 @@ class CalendarParts(FeatureStep):
             missing = np.isnat(moments)
             for part in self.parts_[name]:
                 with np.errstate(invalid="ignore"):
-                    values[:, at] = (
-                        missing if part == "missing" else np.where(missing, self.medians_[at], FORMULAS[part](moments))
-                    )
+                    found = FORMULAS[part](moments)
+                high = self.highs_[at]
+                if part == "time" and name in self.ahead:
+                    high = np.where(are_open_ends(moments), high, np.inf)
+                values[:, at] = found if part == "missing" else np.where(missing, self.medians_[at], found)
+                values[:, at].clip(self.lows_[at], high, out=values[:, at])
                 at += 1
-        return np.clip(values, self.lows_, self.highs_, out=values)
+        return values
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)

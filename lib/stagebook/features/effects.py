@@ -21,7 +21,7 @@ from stagebook.display.words import FEWEST_NAMED, are_years, count, listing, nam
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.dates import CalendarParts
-from stagebook.features.elapsed import LATEST, ElapsedTime
+from stagebook.features.elapsed import LATEST, LINE, ElapsedTime
 from stagebook.features.lineage import encoded_from, steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
@@ -180,7 +180,7 @@ def describe_encoding(drawing: PipelineDrawing) -> ColumnChanges | None:
     return ColumnChanges(finding, frame, {name: rescaled[name] for name in skewed}, said)
 
 
-def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
+def describe_elapsed_time(drawing: PipelineDrawing, time: str | None) -> Note | None:
     """None if no feature only tells the time."""
     step = next(iter(drawing.steps(ElapsedTime)), None)
     if step is None or not len(step.clocks_):
@@ -190,7 +190,12 @@ def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
             "No: in the training rows, the recent level did not foretell the next clearly better than the overall "
             "level did. Left out: {features}."
         )
-    elif step.stretch_ == LATEST:
+    elif step.stretch_ == LINE and not _stops_at_last_date(drawing, time):
+        template = N_(
+            "Yes: in the training rows, a straight trend foretold the next level best, so the models carry it on. "
+            "Kept: {features}."
+        )
+    elif step.stretch_ in (LATEST, LINE):
         template = N_("Yes: in the training rows, the latest level foretold the next best. Kept: {features}.")
     else:
         template = N_(
@@ -198,6 +203,10 @@ def describe_elapsed_time(drawing: PipelineDrawing) -> Note | None:
             "Cut short: {features}."
         )
     return Note(tr(template, features=names(_feature_names(drawing, step), 6), share=percent(step.stretch_)))
+
+
+def _stops_at_last_date(drawing: PipelineDrawing, time: str | None) -> bool:
+    return any(time in getattr(step, "parts_", ()) and time not in step.ahead for step in drawing.steps(CalendarParts))
 
 
 def _feature_names(drawing: PipelineDrawing, step: ElapsedTime) -> list[str]:

@@ -21,6 +21,12 @@ STRETCHES = (0.25, 0.1, LATEST)
 """The shares of the rows before an origin whose level is tried as that forecast."""
 MOST_ERROR = 0.7
 """Of the squared error that the level of all the earlier rows makes. With no trend, 3% of 900 series got under it."""
+LINE = 0.0
+"""In place of a stretch: the level follows a straight line."""
+LINE_STARTS = (1.0, 0.1)
+"""The stretches from whose level the line is tried. The shorter suits a trend that bends."""
+MOST_LINE_ERROR = 0.5
+"""Of the best level's. About 4% of random walks get under it, and nine in ten trends as large as the noise."""
 
 # Budgets of time.
 MOST_ROWS = 20_000
@@ -34,7 +40,14 @@ class ElapsedTime(OneToOneFeatureMixin, FeatureStep):
     New rows lie past all the training rows, so such a feature gives them the level of the last days. It becomes
     constant unless that would have beaten the overall level. Where a longer stretch did better than the last days, it
     stops at that stretch's start. Once fitted, `clocks_` has their positions and `stretch_` that share of the rows.
+
+    With `lines`, a straight trend in an amount is tried too. Only if that did best do they run on past their range.
     """
+
+    lines = False
+
+    def __init__(self, lines: bool = False) -> None:
+        self.lines = lines
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = as_table(X, fitting=True)
@@ -48,16 +61,28 @@ class ElapsedTime(OneToOneFeatureMixin, FeatureStep):
         if not len(self.clocks_):
             return self
         levels = _unexplained(np.delete(values, self.clocks_, axis=1), times, target_block(labels.iloc[rows]))
-        self.stretch_ = _best_stretch(levels, times)
-        earlier = values[: _start_of(times, 1 - self.stretch_) + 1, self.clocks_].astype(float)
+        self.stretch_ = _best_stretch(levels, times, self.lines)
+        if self.stretch_ == LINE:
+            self.clock_ = self.clocks_[np.abs(_standard(times) @ _standard(values[:, self.clocks_])).argmax()]
+            clock = values[:, self.clock_].astype(float)
+            self.middle_, self.slope_ = clock.mean(), _slope(levels, clock)[0]
+        earlier = values[: _start_of(times, 1 - self.stretch_) + 1] if self.stretch_ > LATEST else np.asarray(X)
+        earlier = earlier[:, self.clocks_].astype(float)
         self.limits_ = np.stack([np.fmin.reduce(earlier), np.fmax.reduce(earlier)])
         return self
 
     def transform(self, X: Any) -> Any:
         X = as_table(X)
         self._check_columns(X)
-        if not len(self.clocks_) or self.stretch_ == LATEST:
-            return X
+        runs_on = self.stretch_ == (LINE if self.lines else LATEST)
+        return X if runs_on or not len(self.clocks_) else self.held(X)
+
+    def rise(self, X: Any) -> np.ndarray:
+        """How far the straight trend lies above its mean, at each row's time."""
+        return self.slope_ * (np.asarray(X)[:, self.clock_].astype(float) - self.middle_)
+
+    def held(self, X: Any) -> Any:
+        """A copy whose clocks stop at their limits."""
         held = np.array(X, dtype=np.result_type(np.asarray(X).dtype, np.float32))
         held[:, self.clocks_] = 0 if self.stretch_ == 1 else np.clip(held[:, self.clocks_], *self.limits_)
         return pd.DataFrame(held, X.index, X.columns) if isinstance(X, pd.DataFrame) else held
@@ -94,14 +119,25 @@ def _unexplained(others: np.ndarray, times: np.ndarray, targets: np.ndarray) -> 
     return targets - features[:, 1:] @ effects[1:]
 
 
-def _best_stretch(levels: np.ndarray, times: np.ndarray) -> float:
+def _slope(levels: np.ndarray, times: np.ndarray) -> np.ndarray:
+    offsets = times - times.mean()
+    return offsets @ levels / (offsets @ offsets or 1.0)
+
+
+def _best_stretch(levels: np.ndarray, times: np.ndarray, lines: bool) -> float:
     """The share of the latest rows whose level best foretold the next rows', or 1 unless it clearly beat them all."""
-    errors = dict.fromkeys((1.0, *STRETCHES), 0.0)
+    errors, line_errors = dict.fromkeys((1.0, *STRETCHES), 0.0), dict.fromkeys(LINE_STARTS, 0.0)
     for origin in {_start_of(times, share) for share in ORIGINS} - {0}:
         last = times[min(origin + int(HORIZON * len(times)), len(times) - 1)]
-        coming = levels[origin : np.searchsorted(times, last, side="right")].mean(axis=0)
+        coming = slice(origin, np.searchsorted(times, last, side="right"))
+        slope = _slope(levels[:origin], times[:origin])
         for stretch in errors:
-            recent = levels[_start_of(times[:origin], 1 - stretch) : origin].mean(axis=0)
-            errors[stretch] += ((coming - recent) ** 2).sum()
+            recent = slice(_start_of(times[:origin], 1 - stretch), origin)
+            change = levels[coming].mean(axis=0) - levels[recent].mean(axis=0)
+            errors[stretch] += (change**2).sum()
+            if stretch in line_errors:
+                line_errors[stretch] += ((change - slope * (times[coming].mean() - times[recent].mean())) ** 2).sum()
     best = min(errors, key=errors.__getitem__)
+    if lines and min(line_errors.values()) < MOST_LINE_ERROR * errors[best]:
+        return LINE
     return best if errors[best] < MOST_ERROR * errors[1.0] else 1.0

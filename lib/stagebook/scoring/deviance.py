@@ -17,6 +17,10 @@ SMALL_COUNT = 10
 OFTEN_ZERO = 0.2
 
 
+def has_long_tail(y: pd.Series) -> bool:
+    return not is_classification(y) and bool(y.min() > 0 and y.skew() > LONG_TAIL_SKEW)
+
+
 def fitting_deviance(y: pd.Series) -> str | None:
     """Poisson's for counts and Tweedie's for amounts that are often zero. Both start at 0 and have a long tail."""
     if is_classification(y) or y.min() != 0 or not y.skew() > LONG_TAIL_SKEW:

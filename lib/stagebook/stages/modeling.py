@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from stagebook.clean import select_test_rows
-from stagebook.compute.fitting import fit, seeded
+from stagebook.compute.fitting import fit, parts_of, seeded
 from stagebook.display.blocks import Note, Result, Together, section
 from stagebook.display.words import model_name, quoted_model
 from stagebook.errors import InputError, suggest
 from stagebook.estimators.nesting import innermost, takes_columns
+from stagebook.features.elapsed import ElapsedTime
 from stagebook.language import N_, sentences, tr
 from stagebook.params.modeling import EFFORTS
 from stagebook.scoring.criterion import Criterion, find_criterion
@@ -242,7 +243,8 @@ def compare_models(
         folds = affordable_folds(folds, y, effort, seed=seed)
     contest = _Contest(study, X, y, seeded(preparation, seed), folds, criterion)
 
-    finalists = prepare_candidates(candidates, y, settings, criterion, seed=seed)
+    trended = any(isinstance(step, ElapsedTime) and step.lines for step in parts_of(preparation))
+    finalists = prepare_candidates(candidates, y, settings, criterion, seed=seed, trended=trended)
     check_savable(candidates)
     if first_round := successive_halving(finalists, contest.preparation, X, y, criterion, effort, seed=seed):
         finalists = first_round.finalists

@@ -38,7 +38,7 @@ from stagebook.features.select import Selector
 from stagebook.features.stability import count_selections
 from stagebook.language import N_, sentences, tr
 from stagebook.params.section import Kind
-from stagebook.splitting.metadata import level_of, to_X_y
+from stagebook.splitting.metadata import is_classification, level_of, to_X_y
 from stagebook.stages import own_code
 from stagebook.stages.cleaning import SET_ASIDE, TARGET_IS_HIDDEN
 from stagebook.stages.edits import changed_too_late, checked_rows, fingerprint
@@ -57,8 +57,9 @@ PROBED_ROWS = 1000
 ABOUT_CONSTRUCTION = N_("A ratio, a bin or a product hands a model a relation that it might not find by itself.")
 ABOUT_ENCODING = N_("A word or a level is named here only if at least five rows have it.")
 ABOUT_ELAPSED_TIME = N_(
-    "New rows come after all the training rows, so a feature that only tells the time gives them the latest level. "
-    "That suits a trend, and misleads after a calm or a busy spell. The trial is made afresh in each fold."
+    "New rows come after all the training rows, so a feature that only tells the time gives them the latest level, "
+    "or carries a trend on. That suits a lasting change, and misleads after a calm or a busy spell. "
+    "The trial is made afresh in each fold."
 )
 ABOUT_SELECTION = N_(
     "The choice is made afresh in each fold, so validation pays for its mistakes. A column that only some folds choose "
@@ -111,6 +112,8 @@ class SortedColumns(Result):
     """How many words and pairs of words a text may become."""
     reach: float | None
     """How far beyond the training range a number in a new row may count. None, for no limit, if there is no target."""
+    ahead: list[str]
+    """The date by which a regression is split. Its elapsed time runs on, so that a steady trend can be carried on."""
     branches: list[tuple[str, Any, list[str]]]
     """Further encoders, for the columns for which the settings name another method."""
     names_clash: bool
@@ -140,8 +143,13 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     found = plan.sort_columns(rows, _kinds(study, steps), y, settings)
     _hide_made(study, steps, X, y, rows, found.kinds)
     reductions: Steps = []
+    ahead: list[str] = []
     if settings.elapsed_time == "auto" and has_target(y) and level_of(y, "time") is not None:
-        reductions.append(("elapsed time", ElapsedTime()))
+        time = study.read("roles").time
+        is_plain = time in (*found.dates, *found.numbers) and not (settings.select or settings.extract)
+        lines = is_plain and study.params.task in (None, "regression") and not is_classification(y)
+        ahead = [time] if lines and time in found.dates else []
+        reductions.append(("elapsed time", ElapsedTime(lines)))
     if settings.select:
         reductions.append(("select", Selector.from_settings(settings.select, found.names, y)))
     if settings.extract:
@@ -159,6 +167,7 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     return SortedColumns(
         **{name: getattr(found, name) for name in shared.split()},
         output="pandas" if settings.select else None,
+        ahead=ahead,
         reductions=reductions,
         _said=said,
     )
@@ -216,7 +225,11 @@ def describe_features(study: Study, preparation: Pipeline, X: pd.DataFrame, y: p
     options = [
         section(tr("What is constructed?"), describe_construction(drawing), tr(ABOUT_CONSTRUCTION)),
         section(tr("What does each column become?"), describe_encoding(drawing), tr(ABOUT_ENCODING)),
-        section(tr("Does elapsed time earn its place?"), describe_elapsed_time(drawing), tr(ABOUT_ELAPSED_TIME)),
+        section(
+            tr("Does elapsed time earn its place?"),
+            describe_elapsed_time(drawing, study.read("roles").time),
+            tr(ABOUT_ELAPSED_TIME),
+        ),
         section(tr("Which columns are selected?"), selections, tr(ABOUT_SELECTION)),
         section(tr("What do the components hold?"), describe_components(drawing), tr(ABOUT_COMPONENTS)),
     ]

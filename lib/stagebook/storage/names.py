@@ -55,6 +55,7 @@ SHARED_PARTS = {
     "RelativeTarget": "stagebook.estimators.wrappers.RelativeTarget",
     "Sampled": "stagebook.estimators.wrappers.Sampled",
     "Standardised": "stagebook.estimators.wrappers.Standardised",
+    "Trended": "stagebook.estimators.trend.Trended",
     "WithMetadata": "stagebook.estimators.wrappers.WithMetadata",
     "HashingEncoder": "stagebook.features.categories.HashingEncoder",
     "OneHot": "stagebook.features.categories.OneHot",

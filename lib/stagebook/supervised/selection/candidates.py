@@ -13,7 +13,8 @@ from stagebook.compute.fitting import packages_of, seeded
 from stagebook.errors import InputError
 from stagebook.estimators.blend import Blend
 from stagebook.estimators.calibration import Calibrated
-from stagebook.estimators.nesting import innermost, layers
+from stagebook.estimators.nesting import innermost, layers, takes_columns
+from stagebook.estimators.trend import Trended
 from stagebook.estimators.tuning import Tuned
 from stagebook.estimators.wrappers import NonNegative, NumberedClasses, WithMetadata, Wrapper
 from stagebook.language import tr
@@ -41,9 +42,18 @@ def wants_median(metric: str) -> bool:
 
 
 def prepare_candidates(
-    candidates: Mapping[str, Any], y: pd.Series, settings: Modeling, criterion: Criterion, *, seed: int
+    candidates: Mapping[str, Any],
+    y: pd.Series,
+    settings: Modeling,
+    criterion: Criterion,
+    *,
+    seed: int,
+    trended: bool = False,
 ) -> dict[str, Any]:
-    """Seeded copies of the candidates, searched, balanced and weighted as the settings ask, and the baseline."""
+    """Seeded copies of the candidates, searched, balanced and weighted as the settings ask, and the baseline.
+
+    `trended` ones carry a steady trend on.
+    """
     for label, candidate in candidates.items():
         if isinstance(candidate, type) or not (hasattr(candidate, "fit") and hasattr(candidate, "get_params")):
             raise InputError(
@@ -60,13 +70,13 @@ def prepare_candidates(
     if settings.balance != "none" and not is_classification(y):
         raise InputError(tr('modeling.balance is for classes, but "{target}" holds amounts. Remove it.', target=y.name))
     prepared = {
-        str(label): seeded(_wrapped(clone(candidate), y, settings, criterion), seed)
+        str(label): seeded(_wrapped(clone(candidate), y, settings, criterion, trended), seed)
         for label, candidate in candidates.items()
     }
     return prepared | {BASELINE: baseline_for(y, criterion.metric)}
 
 
-def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criterion) -> Any:
+def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criterion, trended: bool) -> Any:
     space = _search_space(candidate, settings)
     candidate = untuned(candidate) if space else candidate
     if is_classifier(candidate) and "xgboost" in packages_of(innermost(candidate)):
@@ -81,6 +91,8 @@ def _wrapped(candidate: Any, y: pd.Series, settings: Modeling, criterion: Criter
         metric = usual if isinstance(criterion.metric, OwnScorer) else criterion.metric  # a search saves only a name
         candidate = Tuned(candidate, space, trials, metric, criterion.positive)
         candidate.combinations()  # refuses too large a grid before any fit
+    if trended and is_regressor(candidate) and not takes_columns(candidate):
+        candidate = Trended(candidate)
     candidate = floored(candidate, y, settings, criterion.metric)
     needs_metadata = has_structure(y) or np.ptp(weights_of(y)) > 0
     return WithMetadata(candidate) if needs_metadata and not isinstance(candidate, Wrapper) else candidate

@@ -30,7 +30,7 @@ from stagebook.estimators.wrappers import LogTarget, RelativeTarget, Sampled, St
 from stagebook.language import NC_, sentences, tr
 from stagebook.params.modeling import Candidate, Effort
 from stagebook.params.models import MODELS, PLAIN_TREE, ModelSpec
-from stagebook.scoring.deviance import LONG_TAIL_SKEW, fitting_deviance
+from stagebook.scoring.deviance import fitting_deviance, has_long_tail
 from stagebook.splitting.metadata import is_classification
 
 SMALL_TABLE = 10_000
@@ -364,7 +364,3 @@ def tree_sizes(rows: int) -> tuple[int, int]:
     leaves = min(FULL_LEAVES, max(10, round(rows**0.5 / 3)))
     depth = FULL_DEPTH - 1 if rows < SMALL_TABLE else FULL_DEPTH
     return leaves, depth
-
-
-def has_long_tail(y: pd.Series) -> bool:
-    return not is_classification(y) and bool(y.min() > 0 and y.skew() > LONG_TAIL_SKEW)
