@@ -12,6 +12,7 @@ from stagebook.table import Reading, conform, read_table
 from stagebook.table.cells import TEXT, Distinct
 from stagebook.table.losses import check_reading
 from stagebook.table.numbers import PLAIN
+from stagebook.table.spellings import new_units
 from stagebook.table.values import RESCALED, SHORT_YEAR
 
 
@@ -178,3 +179,12 @@ def test_true_is_a_number_only_where_training_had_none_but_one_and_zero(tmp_path
     reading = Reading.from_dict(table.reading.to_dict())
     new = conform(pd.DataFrame({"weight": ["TRUE", "1"], "paid": ["TRUE", "false"]}), reading)
     assert new.frame.fillna(-1).to_numpy().tolist() == [[-1, 1], [1, 0]]
+
+
+def test_a_unit_that_training_lacked_needs_the_header_or_most_of_the_values(tmp_path):
+    (file := tmp_path / "t.csv").write_text("weight_kg,price\n" + "61.5,1.5\n70,3\n" * 10)
+    reading = read_table(file).reading
+    rows = pd.DataFrame({"weight_kg": ["22 kg", "60", "61"], "price": ["$5", "$2", "0"]})
+    assert new_units(conform(rows, reading).reading, reading) == {"price": "$"}
+    with pytest.raises(InputError, match="1 value in lb, but the model learned it with no unit"):
+        conform(rows.replace("22 kg", "22 lb"), reading)

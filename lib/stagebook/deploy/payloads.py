@@ -21,6 +21,7 @@ from stagebook.table.names import match_names
 from stagebook.table.new_rows import conform_cells
 from stagebook.table.reading import Spelling
 from stagebook.table.result import UNREADABLE
+from stagebook.table.spellings import new_units
 
 MOST_FAULTS = 20
 """A judgement: enough to show what is wrong, while a bad request cannot ask for a huge reply."""
@@ -72,9 +73,13 @@ def read_rows(rows: list[dict[str, Any]], model: Model) -> Table:
         raise Refusal.of(re.sub(rf"^{re.escape(tr('the table'))}\W ?", "", str(error)), *named) from None
     if unreadable := _unreadable_columns(table)[:MOST_FAULTS]:
         raise Refusal([_unreadable(name, cells[name], table, model) for name in unreadable])
-    if name := next((name for name in cells if _has_new_unit(name, table, model)), None):
-        said = N_('"{name}" has a value in {unit}, but the model learned it with no unit. Send a plain number.')
-        raise Refusal.of(tr(said, name=name, unit=table.reading.columns[name].unit), name)
+    for name, unit in new_units(table.reading, model.reading).items():  # a few rows cannot show their scale
+        said = tr(
+            '"{name}" has a value in {unit}, but the model learned it with no unit. Send a plain number.',
+            name=name,
+            unit=unit,
+        )
+        raise Refusal.of(said, name)
     return table
 
 
@@ -170,11 +175,6 @@ def _read_alone(name: str, cells: pa.Array, model: Model) -> Table | None:
         return conform_cells({name: cells}, model.reading.only([name]), len(cells))
     except InputError:
         return None
-
-
-def _has_new_unit(name: str, table: Table, model: Model) -> bool:
-    """A batch in another unit shows itself by its scale, which a few rows cannot."""
-    return bool(table.reading.columns[name].unit) and not model.reading.columns[name].unit
 
 
 def _unreadable_columns(table: Table) -> list[str]:

@@ -19,7 +19,7 @@ from stagebook.table.kinds import HAN
 from stagebook.table.numbers import MARKS
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import ORDER_WORDS
-from stagebook.table.units import unit_name
+from stagebook.table.units import is_named_in, unit_name
 from stagebook.table.values import Parsed
 
 CLEAR_MAJORITY = 20
@@ -107,6 +107,15 @@ class SpellingEvidence:
         A few in a unit that training lost too are gaps again, so that a model takes the file that it learned from.
         """
         unit = unit_name(trained.unit) if trained.unit else self.commonest_unit
+        if unit and not trained.unit and 2 * self.units[unit] <= self.rows and not is_named_in(name, unit):
+            problem = tr(
+                '{label}: column "{name}" has {values} in {unit}, but the model learned it with no unit.',
+                label=intake.label,
+                name=name,
+                values=count(self.units[unit], "value"),
+                unit=unit,
+            )
+            raise InputError(sentences(problem, tr("Write them as plain numbers, on the scale of training.")))
         for other, rows in (+self.units).most_common():
             if other != unit and not (other in trained.lost_units and rows <= MOST_LOST_AGAIN * self.rows):
                 said = (
@@ -155,6 +164,12 @@ class SpellingEvidence:
     def doubt(self, among: list[str]) -> str | None:
         """A value that two of these spellings read differently."""
         return next((self.doubts[pair] for pair in combinations(among, 2) if pair in self.doubts), None)
+
+
+def new_units(read: Reading, trained: Reading) -> dict[str, str]:
+    """By column, the unit of new rows where neither the training values nor the column's name had it."""
+    plain = (name for name in read.columns if name in trained.columns and not trained.columns[name].unit)
+    return {name: unit for name in plain if (unit := read.columns[name].unit) and not is_named_in(name, unit)}
 
 
 def resolve_spellings(

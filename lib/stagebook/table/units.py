@@ -45,3 +45,8 @@ def unit_name(ending: str) -> str:
     parts = (part.replace(" ", "").replace(".", "") for part in re.split(r"/|\bper ", ending))
     listed = (_ANY_CASE.get(part.lower(), part) for part in parts)
     return re.sub(r"(/(?:hour|day|week|month|year))s", r"\1", "/".join(SYNONYMS.get(part, part) for part in listed))
+
+
+def is_named_in(header: str, unit: str) -> bool:
+    """As kg is in `weight_kg`, and ¥ in `金额（元）`."""
+    return unit in map(unit_name, re.split(r"[\s_()（）\[\]]+", header))
