@@ -41,4 +41,4 @@ def test_later_dates_are_named_though_they_are_no_drift(classifier, customers):
     bins, tally = BinCounts.of(days[:100], "date"), tally_of(classifier, customers(100, seed=1))
     tally.counts["day"] = bins.count(days[100:])
     model = replace(classifier, training=replace(classifier.training, bins=classifier.training.bins | {"day": bins}))
-    assert drift_line(model, tally).startswith("Drift: the dates in “day” are later than in training, and nothing else")
+    assert drift_line(model, tally).startswith("Drift: apart from later times in “day”, no column")

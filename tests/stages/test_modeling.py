@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
 
+from stagebook.deploy.drift import input_drift, output_drift
+from stagebook.deploy.tally import Tally
+from stagebook.drift.distance import moved
 from stagebook.errors import InputError
+from stagebook.table import conform
 
 
 @pytest.fixture
@@ -105,12 +109,36 @@ def test_the_regression_table_takes_a_fit_of_fewer_terms_and_refuses_another_reg
         design.table(sm.OLS(design.y**2, design.X).fit())
 
 
-def test_a_study_that_is_split_by_time_carries_a_steady_trend_into_the_next_year(by_hand):
+def growing(time):
     rng = np.random.default_rng(0)
-    day, size = np.arange(900), rng.normal(size=900)
-    rows = pd.DataFrame({"day": np.datetime64("2022-01-01") + day, "size": size.round(3)})
-    rows["y"] = (20 + day / 40 + 3 * np.abs(size) + rng.normal(size=900)).round(2)
+    day, size = np.arange(1500), rng.normal(size=1500)
+    rows = pd.DataFrame(
+        {"day": np.datetime64("2022-01-01") + day if time == "date" else day // 10, "size": size.round(3)}
+    )
+    return rows.assign(y=(20 + day / 40 + 3 * np.abs(size) + rng.normal(size=1500)).round(2))
+
+
+@pytest.mark.parametrize("time", ["date", "number"])
+def test_a_study_that_is_split_by_time_carries_a_steady_trend_on_and_says_how_far(by_hand, time):
+    rows = growing(time)
     by_hand.study(rows[:600], columns={"time": "day"}, modeling={"effort": "quick", "models": ["kernel"]}).run(1, 2)
     assert "a straight trend foretold" in by_hand.run(3)["overview"]._repr_html_()
+    names = by_hand.run(4, 5)
+    guess = (names["y_test"] - names["y"].quantile(0.5, interpolation="lower")).abs().mean()
+    assert by_hand.facts["baseline"]["mae"]["value"] == pytest.approx(guess)
+    model = by_hand.model()
+    assert "carries a straight trend on past its last “day”" in model.sentence()
+    assert (model.predict(rows[600:900]) - rows.y[600:900]).mean() == pytest.approx(0, abs=0.5)
+    soon, late = (conform(part, model.columns) for part in (rows[600:900], rows[1100:]))
+    soon, late = (Tally.of(model, table, model.answer(table)) for table in (soon, late))
+    assert (moved(input_drift(model, soon)), moved(output_drift(model.training, soon))) == ([], [])
+    assert moved(input_drift(model, late)) == ["day"]
+    assert late.beyond_trend["day"] == pytest.approx(300, abs=10) and "trend has stopped" in late.lines()[-1]
+
+
+def test_no_trend_is_claimed_where_the_encoder_stops_at_the_last_date(by_hand):
+    by_hand.study(growing("date")[:600], columns={"time": "day"}).run(1, 2)
+    edit = "encode.transformers[3][1].set_params(calendarparts__ahead=())"
+    assert "the latest level foretold" in by_hand.run(3, after={"encode": edit})["overview"]._repr_html_()
     by_hand.run(4, 5)
-    assert (by_hand.model().predict(rows[600:]) - rows.y[600:]).mean() == pytest.approx(0, abs=0.5)
+    assert "carries no trend" in by_hand.model().sentence()

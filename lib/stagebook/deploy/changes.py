@@ -179,6 +179,10 @@ class PredictionShift(Result):
     def moved(self) -> list[str]:
         return distance.moved(self.lines) if self.rows >= distance.FEWEST_ROWS else []
 
+    @property
+    def follows_trend(self) -> bool:
+        return distance.LATER in self.lines["verdict"].tolist()
+
     def to_frame(self) -> pd.DataFrame:
         return self.lines
 
@@ -202,6 +206,14 @@ class PredictionShift(Result):
                 after=after,
                 before=before,
             )
+        if self.follows_trend:
+            return tr(
+                "The predictions have moved the way of the model's trend: the {name} is {after}, against {before} in "
+                "training.",
+                name=name,
+                after=after,
+                before=before,
+            )
         return tr(
             "The predictions have not clearly shifted: the {name} is {after}, against {before} in training.",
             name=name,
@@ -220,7 +232,11 @@ class PredictionShift(Result):
         }
         lines = self.lines.set_axis(list(formats), axis="columns").rename(index=output_in_words).rename_axis("")
         note = aside(tr(SAMPLED, rows=self.sampled) if self.sampled else tr(SHIFT))
-        return [table(lines, formats), note, *about_scores(self.psi, has_shifted=bool(self.moved))]
+        return [
+            table(lines, formats),
+            note,
+            *about_scores(self.psi, has_shifted=bool(self.moved) or self.follows_trend),
+        ]
 
     def _write(self, value: float) -> str:
         if self.are_shares:

@@ -29,15 +29,15 @@ def never_varied(model: Model, name: str) -> bool:
 
 
 def unheard_of(model: Model, tally: Tally) -> dict[str, int]:
-    """Per column, the rows with a number far outside the training range, or a new label where none ever varied."""
+    """Per column, the rows with a number or a time far outside the training range, or a constant's new label."""
     labels = {name: rows for name, rows in (+tally.unseen).items() if never_varied(model, name)}
-    return dict((+tally.outside).most_common()) | labels
+    return dict((tally.outside | tally.beyond_trend).most_common()) | labels
 
 
 def input_drift(model: Model, tally: Tally) -> pd.DataFrame:
     """The lines of `column_drift`. Values that are `unheard_of` move a column at any distance, if beyond chance."""
     training = model.summary
-    lines = column_drift(training.bins, tally.counts)
+    lines = column_drift(training.bins, tally.counts, time=training.time)
     for name, rows in unheard_of(model, tally).items():
         is_constant, bins = never_varied(model, name), training.bins[name]
         new, old = tally.rows, training.rows
@@ -64,6 +64,8 @@ def output_drift(training: Training, tally: Tally) -> pd.DataFrame:
         verdict = STEADY
         if abs(effect) >= OUTPUT_MARGIN:
             verdict = MOVED if abs(shift) > critical * error else UNCLEAR
+        if verdict == MOVED and training.horizon and training.horizon["direction"] * shift > 0:
+            verdict = LATER
         lines[name] = {"before": mean, "after": mean + shift, "effect": effect, "verdict": verdict}
     return pd.DataFrame.from_dict(lines, orient="index").rename_axis("output")
 
@@ -84,7 +86,7 @@ def drift_line(model: Model, tally: Tally) -> str:
         )
     if later := drift.index[drift["verdict"] == LATER].tolist():
         return tr(
-            "Drift: the dates in {columns} are later than in training, and nothing else has moved far.",
+            "Drift: apart from later times in {columns}, no column has moved far from training.",
             columns=names(later, 12),
         )
     return tr("Drift: no column has moved far from training.")

@@ -295,11 +295,12 @@ class Model(Result):
         """
         if not self.by_row:
             return tr("The model is saved, and the predict command writes its forecast.")
-        return tr(
+        takes = tr(
             "The model takes raw rows with {columns}: {names}.",
             columns=count(len(self.inputs), "column"),
             names=names(self.inputs, 8),
         )
+        return sentences(takes, self.training.about_trend if self.training else "")
 
     @property
     def _regressors(self) -> list[str]:

@@ -22,7 +22,7 @@ from stagebook.deploy.tally import Tally
 from stagebook.errors import InputError
 from stagebook.estimators.routing import Router
 from stagebook.files import read_json, replacing, scratch_beside, write_json
-from stagebook.language import N_, tr
+from stagebook.language import N_, tr, trn
 from stagebook.params.listing import PREDICTIONS, is_stacked, list_files
 from stagebook.params.source import Source
 from stagebook.table import Table, read_new_rows
@@ -86,7 +86,8 @@ def predict_source(
             tally = predict_file(model, source, file, reasons=reasons, map=map)
     account += list_files(source, root).lines() if source else []
     drift = [drift_line(model, tally)] if model.by_row else []
-    return [tr("Wrote {n:,} predictions to {out}.", n=tally.rows, out=out), *account, *tally.lines(), *drift]
+    wrote = trn("Wrote {n:,} prediction to {out}.", "Wrote {n:,} predictions to {out}.", tally.rows, out=out)
+    return [wrote, *account, *tally.lines(), *drift]
 
 
 def predict_file(model: Model, source: Source | None, out: Path, *, reasons: int = 0, map: Map = map) -> Tally:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from stagebook.deploy.horizon import rows_beyond
 from stagebook.deploy.model import Model
 from stagebook.deploy.scores import scores_of
 from stagebook.display.aliases import as_text
@@ -22,6 +23,7 @@ from stagebook.table.magnitudes import Sizes, other_scale, refuse, sizes_by_file
 from stagebook.table.reading import companion_name
 from stagebook.table.remarks import SIDES
 from stagebook.table.result import UNREADABLE, Change
+from stagebook.table.spellings import new_units
 from stagebook.table.values import LIMIT, OTHER_UNIT, RESCALED
 
 MOST_NEW_LABELS = 200
@@ -45,6 +47,10 @@ class Tally:
     """Per output, the sum of its differences from the training mean, and of their squares."""
     outside: Counter[str] = field(default_factory=Counter)
     """Per number column, the rows beyond its training limits."""
+    beyond_trend: Counter[str] = field(default_factory=Counter)
+    """For the time column, the rows that come after the model's trend has stopped."""
+    new_units: dict[str, str] = field(default_factory=dict)
+    """Per number column, the unit that its values have and those of training had not."""
     sizes: dict[str, dict[str, Sizes]] = field(default_factory=dict)
     """Per file, and then per number column."""
     limits: Counter[str] = field(default_factory=Counter)
@@ -99,6 +105,10 @@ class Tally:
             tally.sizes = sizes_by_file(numbers, table.form) or {
                 table.label: {name: sizes_of(numbers[name]) for name in numbers}
             }
+        if training and (horizon := training.horizon):
+            time = horizon["time"]
+            tally.beyond_trend[time] = rows_beyond(horizon, frame[time], model.reading.kinds[time])
+        tally.new_units = new_units(table.reading, model.reading)
         if training and model.by_row:
             outputs = model.row_predictor.watched(answers).reindex(columns=list(training.outputs), fill_value=0.0)
             for name, (mean, _) in training.outputs.items():
@@ -115,6 +125,8 @@ class Tally:
         self.unseen += other.unseen
         self.unreadable += other.unreadable
         self.outside += other.outside
+        self.beyond_trend += other.beyond_trend
+        self.new_units |= other.new_units
         self.limits += other.limits
         self.rescaled += other.rescaled
         self.other_units += other.other_units
@@ -163,6 +175,7 @@ class Tally:
             N_("Bare numbers, read with the %, K or 万 of the training values: {counts}."): self.rescaled,
             N_("Categories unseen in training: {counts}."): self.unseen,
             N_("Numbers far outside the training range: {counts}."): self.outside,
+            N_("Times so late that the model's trend has stopped: {counts}."): self.beyond_trend,
         }
         lines = [tr(said, counts=_by_column(counts)) for said, counts in sorts.items() if +counts]
         if self.other_units:
@@ -173,6 +186,11 @@ class Tally:
             lines.insert(
                 1, tr("Values in another unit, taken as gaps: {lost}. Convert them to have them used.", lost=lost)
             )
+        if self.new_units:
+            units = listing(
+                tr("{unit} in {column}", unit=unit, column=quoted(name)) for name, unit in self.new_units.items()
+            )
+            lines.append(tr("Units that training did not state, taken to be its own: {units}.", units=units))
         if self.pooled_rows:
             lines.insert(0, self._pooled_line())
         return [tr("{title}.", title=Change(what, rows, "row")) for what, rows in self.no_cases.items()] + lines

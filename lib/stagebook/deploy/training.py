@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from stagebook.deploy.horizon import Horizon, horizon_of, in_words
 from stagebook.deploy.reasons import leading_columns
 from stagebook.deploy.scores import score_bins
 from stagebook.deploy.typical import MadeUp, as_frame, like_groups, middles
@@ -53,6 +54,17 @@ class Training:
     """For each category, the positions of the labels that its reading knows but no learned row has."""
     scores: dict[str, BinCounts] = field(default_factory=dict)
     """How each of the model's scores was spread. Files of earlier releases have none."""
+    horizon: Horizon | None = None
+
+    @property
+    def time(self) -> str | None:
+        """The column by which its study was split, if the model takes it."""
+        return self.truth.time if self.truth and self.truth.time in self.bins else None
+
+    @property
+    def about_trend(self) -> str:
+        """Nothing, unless the model is one that could carry a trend on."""
+        return in_words(self.horizon) if self.horizon else ""
 
     def to_dict(self) -> dict[str, Any]:
         truth = self.truth and vars(self.truth) | {"reading": self.truth.reading.to_dict()}
@@ -84,7 +96,7 @@ def summarise_training(
     counted = rows.iloc[order].reset_index(drop=True)
     some = counted.head(MOST_PREDICTED)
     answers, explained = predictor.answer(some), leading_columns(predictor, some)
-    outputs = predictor.watched(answers)
+    outputs, time = predictor.watched(answers), truth.time if truth else None
     if predictor.worked_cases == "labels":
         groups = _commonest_labels(answers["prediction"])
     elif predictor.worked_cases == "outliers":
@@ -106,6 +118,7 @@ def summarise_training(
         limits=limits,
         scales=scales,
         scores=score_bins(predictor, answers, facts.get("held_out")),
+        horizon=horizon_of(predictor, rows[time], kinds[time]) if time and time in rows else None,
     )
 
 

@@ -38,7 +38,7 @@ class BinCounts:
             levels, counted = _levels(values)
             bins = cls(kind, levels=levels)
         else:
-            edges = () if kind == "id" else _edges(_measured(values, kind), kind, exact)
+            edges = () if kind == "id" else _edges(measured(values, kind), kind, exact)
             bins, counted = cls(kind, edges=edges), values
         return replace(bins, counts=tuple(bins.count(counted).tolist()))
 
@@ -57,7 +57,7 @@ class BinCounts:
             codes = pd.Index(self.levels, dtype="str").get_indexer(found.index) % size
             counts = np.bincount(codes, found.to_numpy(), size).astype(int)
         else:
-            present = np.sort(_measured(values, self.kind))
+            present = np.sort(measured(values, self.kind))
             ends = np.column_stack(
                 [present.searchsorted(self.edges, "left"), present.searchsorted(self.edges, "right")]
             )
@@ -73,7 +73,7 @@ def rounded(values: np.ndarray, spread: float) -> np.ndarray:
     return np.array([round(value, decimals) for value in values.tolist()])
 
 
-def _measured(values: pd.Series, kind: Kind) -> np.ndarray:
+def measured(values: pd.Series, kind: Kind) -> np.ndarray:
     """The values that are present, as numbers. Floats are taken to be days or lengths already."""
     if kind == "number" or values.dtype.kind == "f":
         numbers = values.to_numpy(float)

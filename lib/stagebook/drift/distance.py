@@ -89,16 +89,18 @@ def column_drift(
     *,
     alarms: float = COLUMN_ALARMS,
     expect_later: bool = True,
+    time: str | None = None,
     rows_per_group: float = 1,
 ) -> pd.DataFrame:
     """A line per column, with its telling difference. Those that moved come first, the furthest at the top.
 
-    `alarms` bounds the chance of any false alarm. With `expect_later`, dates that are only later have not moved.
-    A group's rows count as one piece of evidence.
+    `alarms` bounds the chance of any false alarm. With `expect_later`, dates that are only later have not moved,
+    nor has the column `time` if it holds numbers. A group's rows count as one piece of evidence.
     """
     tests = 2 * max(len(before), 1)  # of each column's values, and of its share of missing ones
     critical = math.log(tests / alarms) * rows_per_group  # minus the logarithm of the p-value that a test needs
-    found = {name: _compare(name, bins, after[name], critical, expect_later) for name, bins in before.items()}
+    later = {name for name, bins in before.items() if expect_later and (bins.kind == "date" or name == time)}
+    found = {name: _compare(name, bins, after[name], critical, name in later) for name, bins in before.items()}
     ranked = sorted(found.items(), key=lambda item: (item[1].verdict != LATER, item[1].rank), reverse=True)
     lines = [(name, one.distance, one.state, one.before, one.after, one.verdict, one.of_gaps) for name, one in ranked]
     columns = ["column", "distance", "state", "before", "after", "verdict", "of_gaps"]
@@ -161,7 +163,7 @@ def _values(
     above = Difference(
         tr(ranges[">" if with_edge else ">="], edge=edge), 1 - below.before, 1 - below.after, below.verdict
     )
-    if expect_later and bins.kind == "date" and above.verdict == MOVED:
+    if expect_later and above.verdict == MOVED:
         return replace(above, verdict=LATER)
     return above
 

@@ -9,6 +9,10 @@ from scipy import stats
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from stagebook.compute.fitting import quietly
+from stagebook.estimators.trend import MOST_LOG_GROWTH
+from stagebook.features.elapsed import ElapsedTime
+from stagebook.features.levels import COMPOUND, Course
+from stagebook.features.lineage import steps_of
 from stagebook.scoring.outcome import Outcome
 from stagebook.splitting.folds import inner_folds, subsample
 from stagebook.splitting.metadata import periods_of, row_numbers
@@ -30,12 +34,22 @@ class ConformalInterval:
     scale: Any = None
     features: list[int] | None = None
     floor: float | None = None
+    growth: list[float] | None = None
+    """Under compound growth: the feature that tells the time, the rate, and the last time. Later errors grow too."""
 
     def around(self, predicted: np.ndarray, features: Any) -> np.ndarray:
         """The low and the high end for each row, given the features that the model took."""
-        expected = 1.0 if self.scale is None else self.scale.predict(_inputs(predicted, features, self.features))
+        expected = self._grown(features)
+        if self.scale is not None:
+            expected = expected * self.scale.predict(_inputs(predicted / expected, features, self.features))
         bounds = predicted[:, None] + np.multiply.outer(expected, self.multiples)
         return bounds if self.floor is None else np.maximum(bounds, np.minimum(self.floor, predicted)[:, None])
+
+    def _grown(self, features: Any) -> Any:
+        if not self.growth:
+            return 1.0
+        clock, rate, last = self.growth
+        return np.exp((rate * (np.asarray(features)[:, int(clock)] - last)).clip(0, MOST_LOG_GROWTH))
 
 
 def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed: int = 0) -> ConformalInterval | None:
@@ -52,7 +66,7 @@ def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed:
     floor = 0.0 if known.actual.min() >= 0 else None
     folds = inner_folds(known.truth, 4, seed) if len(known) >= FEWEST_TO_ADAPT and residuals.any() else []
     if not folds:
-        return ConformalInterval(_multiples(residuals), floor=floor)
+        return ConformalInterval(_multiples(residuals), floor=floor, growth=_growth(fitted))
     features = fitted[:-1].transform(X.loc[row_numbers(known.truth)])
     sizes = np.abs(_own_residuals(known)) + np.abs(residuals).mean() / 20  # the gamma loss takes no zero
     chosen = _most_telling(features, sizes)
@@ -61,7 +75,15 @@ def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed:
     for _, held in folds:  # later rows teach too, or a rise in the errors would widen both the scale and the multiples
         scale = _scale(np.delete(inputs, held, axis=0), np.delete(sizes, held), seed)
         scaled.append(residuals[held] / scale.predict(inputs[held]))
-    return ConformalInterval(_multiples(np.concatenate(scaled)), _scale(inputs, sizes, seed), chosen, floor)
+    multiples = _multiples(np.concatenate(scaled))
+    return ConformalInterval(multiples, _scale(inputs, sizes, seed), chosen, floor, _growth(fitted))
+
+
+def _growth(fitted: Any) -> list[float] | None:
+    for _, step in steps_of(fitted):
+        if isinstance(step, ElapsedTime) and step.trend_ == COMPOUND and (rate := Course(*step.course_).slope) > 0:
+            return [float(step.clock_), rate, float(step.limits_[1, step.clocks_ == step.clock_][0])]
+    return None
 
 
 def _own_residuals(known: Outcome) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stagebook.clean import blank_sentinels
+from stagebook.features.levels import Course
 from stagebook.params.cleaning import Cleaning
 from stagebook.params.schema import Params
 from stagebook.scoring.bias import Bias
@@ -173,6 +174,10 @@ class RowPredictor(Predictor):
 
     def encoded(self, X: pd.DataFrame) -> Encoded | None:
         """A predictor that gives this gets its reasons sooner."""
+        return None
+
+    def trend(self, time: str | None) -> Course | None:
+        """The trend that it carries on past its rows. It has no shape if none was found. None if none was tried."""
         return None
 
     def output_to_explain(self, outputs: np.ndarray) -> np.ndarray:

@@ -93,6 +93,9 @@ class CalendarParts(FeatureStep):
             wanted = [part for cycle in cycles for part in DATE_PARTS[cycle].features]
             found = {part: _summary(FORMULAS[part](known)) for part in wanted} if len(known) else {}
             found = {part: (low, median, high) for part, (low, median, high) in found.items() if high - low > 1e-9}
+            if name in self.ahead and "time" in found and not np.isnat(moments).any():
+                low, _, high = found["time"]
+                found["time"] = low, high, high  # a new row with no date is taken to be as late as the last
             if is_open.any():
                 found["open end"] = (0.0, 0.0, 1.0)
             if np.isnat(moments).any() or not found:  # a column always gives at least one feature

@@ -21,7 +21,8 @@ from stagebook.display.words import FEWEST_NAMED, are_years, count, listing, nam
 from stagebook.features.categories import HashingEncoder, OneHot, Ordinal
 from stagebook.features.construct import Bins, Formulas, Interactions
 from stagebook.features.dates import CalendarParts
-from stagebook.features.elapsed import LATEST, LINE, ElapsedTime
+from stagebook.features.elapsed import ElapsedTime, carried_trend
+from stagebook.features.levels import COMPOUND, LATEST, STRAIGHT
 from stagebook.features.lineage import encoded_from, steps_of
 from stagebook.features.numbers import Scaled
 from stagebook.features.overview import PipelineDrawing
@@ -41,6 +42,12 @@ RARE_NOTES = {
     "(any rarer level)": N_("Levels too rare for a feature of their own share one: (any rarer level)."),
 }
 """By how the feature's name starts."""
+TRENDS = {
+    STRAIGHT: N_("Yes: in the training rows, a straight trend foretold the next level best. Carried on: {features}."),
+    COMPOUND: N_(
+        "Yes: in the training rows, change at a constant rate foretold the next level best. Carried on: {features}."
+    ),
+}
 
 Line = tuple[str, str, str]
 
@@ -190,12 +197,9 @@ def describe_elapsed_time(drawing: PipelineDrawing, time: str | None) -> Note | 
             "No: in the training rows, the recent level did not foretell the next clearly better than the overall "
             "level did. Left out: {features}."
         )
-    elif step.stretch_ == LINE and not _stops_at_last_date(drawing, time):
-        template = N_(
-            "Yes: in the training rows, a straight trend foretold the next level best, so the models carry it on. "
-            "Kept: {features}."
-        )
-    elif step.stretch_ in (LATEST, LINE):
+    elif trend := carried_trend(drawing.fitted, time):
+        template = TRENDS[trend.shape]
+    elif step.stretch_ == LATEST:
         template = N_("Yes: in the training rows, the latest level foretold the next best. Kept: {features}.")
     else:
         template = N_(
@@ -203,10 +207,6 @@ def describe_elapsed_time(drawing: PipelineDrawing, time: str | None) -> Note | 
             "Cut short: {features}."
         )
     return Note(tr(template, features=names(_feature_names(drawing, step), 6), share=percent(step.stretch_)))
-
-
-def _stops_at_last_date(drawing: PipelineDrawing, time: str | None) -> bool:
-    return any(time in getattr(step, "parts_", ()) and time not in step.ahead for step in drawing.steps(CalendarParts))
 
 
 def _feature_names(drawing: PipelineDrawing, step: ElapsedTime) -> list[str]:

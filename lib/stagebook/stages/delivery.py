@@ -41,7 +41,7 @@ def save_tested_model(study: Study, predictor: Predictor, features: list[str]) -
 def save_model(study: Study, predictor: Predictor, X: pd.DataFrame, facts: Mapping[str, Any]) -> Model:
     """`X` holds the rows that it learned from, and `facts` its test scores."""
     study.record(rows={"used": len(X)})
-    if assumptions := predictor.assumptions():
-        study.record(assumptions=assumptions)
     model = make_model(study, predictor, list(X)).with_training(X, facts, study.read("roles"), study.params)
+    if assumptions := list(filter(None, [*predictor.assumptions(), model.summary.about_trend])):
+        study.record(assumptions=assumptions)
     return with_aliases(model, study.aliases).save(study.path("model.skops"))

@@ -154,8 +154,11 @@ class ModelEvaluation(Result):
 
         With two classes, their groups are also compared in how often they are flagged, rightly and wrongly.
         """
-        study, kinds = self._study, self._study.read("roles").kinds
-        weak = weakest_segments(self._assessment.validation, self._training[0], self._test, self._X_test, kinds)
+        study, roles, X = self._study, self._study.read("roles"), self._training[0]
+        clocks = [name for name in X if roles.time and _counts_time(X, name, roles.time)]  # all test rows are late
+        weak = weakest_segments(
+            self._assessment.validation, X.drop(columns=clocks), self._test, self._X_test, roles.kinds
+        )
         study.record(weak_segments=weak)
         if not (wanted := study.params.evaluation.by if by is None else by):
             return weak

@@ -243,7 +243,7 @@ def compare_models(
         folds = affordable_folds(folds, y, effort, seed=seed)
     contest = _Contest(study, X, y, seeded(preparation, seed), folds, criterion)
 
-    trended = any(isinstance(step, ElapsedTime) and step.lines for step in parts_of(preparation))
+    trended = any(isinstance(step, ElapsedTime) and step.trends for step in parts_of(preparation))
     finalists = prepare_candidates(candidates, y, settings, criterion, seed=seed, trended=trended)
     check_savable(candidates)
     if first_round := successive_halving(finalists, contest.preparation, X, y, criterion, effort, seed=seed):

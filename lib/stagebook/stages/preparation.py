@@ -59,7 +59,7 @@ ABOUT_ENCODING = N_("A word or a level is named here only if at least five rows 
 ABOUT_ELAPSED_TIME = N_(
     "New rows come after all the training rows, so a feature that only tells the time gives them the latest level, "
     "or carries a trend on. That suits a lasting change, and misleads after a calm or a busy spell. "
-    "The trial is made afresh in each fold."
+    "The trial is made afresh in each fold, and for the delivered model."
 )
 ABOUT_SELECTION = N_(
     "The choice is made afresh in each fold, so validation pays for its mistakes. A column that only some folds choose "
@@ -147,9 +147,9 @@ def sort_columns(study: Study, steps: Steps, X: pd.DataFrame, y: pd.Series | Non
     if settings.elapsed_time == "auto" and has_target(y) and level_of(y, "time") is not None:
         time = study.read("roles").time
         is_plain = time in (*found.dates, *found.numbers) and not (settings.select or settings.extract)
-        lines = is_plain and study.params.task in (None, "regression") and not is_classification(y)
-        ahead = [time] if lines and time in found.dates else []
-        reductions.append(("elapsed time", ElapsedTime(lines)))
+        trends = is_plain and study.params.task in (None, "regression") and not is_classification(y)
+        ahead = [time] if trends and time in found.dates else []
+        reductions.append(("elapsed time", ElapsedTime(trends)))
     if settings.select:
         reductions.append(("select", Selector.from_settings(settings.select, found.names, y)))
     if settings.extract:

@@ -11,12 +11,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from stagebook.compute.fitting import parts_of
 from stagebook.display.words import count, number, quoted
 from stagebook.drift.distance import FEWEST_ROWS
 from stagebook.errors import InputError
 from stagebook.estimators.conformal import ConformalInterval
 from stagebook.estimators.predictor import Encoded, Labelled, Rescored, RowPredictor, Truth
+from stagebook.estimators.trend import Trended
 from stagebook.features.applying import preparing, transformed
+from stagebook.features.elapsed import carried_trend
+from stagebook.features.levels import Course
 from stagebook.features.separable import separable_start
 from stagebook.language import sentences, tr
 from stagebook.params.schema import Params
@@ -173,6 +177,11 @@ class RegressionPredictor(SupervisedPredictor):
 
     def outcome(self, X: pd.DataFrame, y: pd.Series) -> Outcome:
         return self.outcome_of(y, self.answer(X))
+
+    def trend(self, time: str | None) -> Course | None:
+        if not any(isinstance(part, Trended) for part in parts_of(self.pipeline[-1])):
+            return None
+        return carried_trend(self.pipeline, time) or Course("", 0, 0)
 
     def watched(self, answers: pd.DataFrame) -> pd.DataFrame:
         return answers["prediction"].to_frame("mean prediction")

@@ -160,6 +160,7 @@ class _Joining:
             self._own_scorer or study.read("metric"),
             signal=lead_in_validation(validation, self.metric).conclusion == "better",
             behind_incumbent=self._incumbent is not None and self._incumbent.conclusion != "better",
+            trained_on=y,
             shared_score=self.score or self.metric,
         )
 

@@ -138,7 +138,8 @@ class Assessment(Result):
         """The best constant for absolute errors is the median, and the mean would be too easy to beat."""
         if self.test.classes or not wants_median(name):
             return self.baseline
-        median = best_constant(self.validation.once_per_row(), name)
+        known = self.validation.once_per_row() if self.trained_on is None else Outcome(self.trained_on, np.empty(0))
+        median = best_constant(known, name)
         return replace(self.baseline, predicted=np.full(len(self.baseline), median))
 
     @cached_property

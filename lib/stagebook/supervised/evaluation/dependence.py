@@ -209,9 +209,10 @@ def _grid(values: pd.Series, kind: Kind) -> pd.Index:
 
 
 def _telling_levels(means: np.ndarray, sizes: pd.Series) -> pd.Index:
-    """The commonest label, to compare with, and those that account for most of the predictions' variance."""
+    """The commonest label, the highest and the lowest, and those that account for most of the predictions' variance."""
     shares = sizes.to_numpy() * ((means - np.average(means, axis=0, weights=sizes)) ** 2).sum(axis=1)
-    shares[0] = np.inf
+    moving = means[:, np.ptp(means, axis=0).argmax()]
+    shares[[0, moving.argmax(), moving.argmin()]] = np.inf
     return sizes.index[np.argsort(-shares, kind="stable")[:MOST_LEVELS]]
 
 
