@@ -38,6 +38,23 @@ def test_change_at_a_constant_rate_is_carried_on(rate, seed):
     assert predicted.sum() / truth[~PAST].sum() == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("slip", [3650, -3650])
+def test_a_mistyped_year_does_not_bend_the_trend_or_move_its_end(slip):
+    truth = 30 + DAY / 20 + np.abs(X[:, 0])
+    rows = X[PAST].copy()
+    rows[700, 1] += slip
+    model = Trended(TREES).fit(rows, labels((truth + noise(2000))[PAST], time=rows[:, 1]))
+    assert (model.predict(X[~PAST]) - truth[~PAST]).mean() == pytest.approx(0, abs=0.25)
+    assert model.predict(np.array([[0, 598], [0, 5000]])) == pytest.approx([60, 60], abs=0.7)
+
+
+def test_one_wild_value_does_not_hide_growth():
+    y = np.exp(3 + DAY / 200 + X[:, 0] / 10 + noise(2000) / 20)
+    y[1900] *= 100
+    shape, rate, _ = ElapsedTime(trends=True).fit(X, labels(y, time=DAY)).course_
+    assert (shape, rate) == ("compound", pytest.approx(1 / 200, rel=0.02))
+
+
 def test_intervals_grow_with_the_level():
     truth = np.exp(3 + DAY / 100 + X[:, 0] / 3)
     y = labels(truth * np.exp(0.3 * noise(2000)), time=DAY)

@@ -37,7 +37,14 @@ def test_a_stored_reading_keeps_its_form_and_holds_no_ids(reading):
         "version": 2,
         "columns": [
             {"name": "Who", "kind": "id"},
-            {"name": "Price", "kind": "number", "decimal": "comma", "unit": "€", "is_measure": True},
+            {
+                "name": "Price",
+                "kind": "number",
+                "decimal": "comma",
+                "unit": "€",
+                "is_measure": True,
+                "is_no_share": True,
+            },
             {"name": "Sold", "kind": "date", "date_order": "day_first"},
             {"name": "City", "kind": "category", "labels": ["New York", "Sète"]},
             {"name": "Grade", "kind": "category", "labels": ["1", "2"]},

@@ -188,3 +188,5 @@ def test_a_unit_that_training_lacked_needs_the_header_or_most_of_the_values(tmp_
     assert new_units(conform(rows, reading).reading, reading) == {"price": "$"}
     with pytest.raises(InputError, match="1 value in lb, but the model learned it with no unit"):
         conform(rows.replace("22 kg", "22 lb"), reading)
+    with pytest.raises(InputError, match="1 value in %"):
+        conform(rows.replace("22 kg", "22%"), reading)

@@ -38,6 +38,10 @@ SENTENCES = {
         "The {name} is {actual} where the model predicted {predicted}, and chance alone allows a gap of {margin}."
     ),
 }
+BEYOND_MARGIN = N_(
+    "The {name} is {actual} where the model predicted {predicted}. Chance usually allows a gap of {margin}, but this "
+    "one is too small for an alarm."
+)
 WEIGHTED = N_("Both figures are weighted by {column}. With each row counted once, the {name} is {unweighted}.")
 
 
@@ -83,7 +87,8 @@ class Calibration(Result):
         name = min(self.biases, key=lambda name: (order.index(self.state(name)), -abs(self.biases[name].value)))
         words = self._written(name) | {"name": output_in_words(name)}
         weighted = tr(WEIGHTED, column=quoted(self.weight), **words) if self._is_weighted else ""
-        return sentences(tr(SENTENCES[self.state(name)], **words), weighted)
+        is_beyond = self.state(name) == UNCLEAR and abs(self.biases[name].value) > self.biases[name].margin()
+        return sentences(tr(BEYOND_MARGIN if is_beyond else SENTENCES[self.state(name)], **words), weighted)
 
     def evidence(self) -> list[str]:
         lines = {

@@ -8,13 +8,15 @@ import pandas as pd
 from stagebook.display.words import quoted
 from stagebook.drift.counts import measured
 from stagebook.estimators.predictor import RowPredictor
-from stagebook.features.levels import COMPOUND, STRAIGHT
+from stagebook.features.levels import COMPOUND, SPANS_AHEAD, STRAIGHT, VARIOUS, usual_span
 from stagebook.language import N_, tr
 from stagebook.params.section import Kind
+from stagebook.table.dates import are_open_ends
 
 CARRIED = {
     STRAIGHT: N_("It carries a straight trend on past its last {time}, for as long again as its rows span."),
     COMPOUND: N_("It carries change at a constant rate on past its last {time}, for as long again as its rows span."),
+    VARIOUS: N_("Some of its models carry a trend on past their last {time}. Their own cards say so."),
     "": N_("It carries no trend on past its last {time}."),
 }
 
@@ -33,11 +35,14 @@ def horizon_of(predictor: RowPredictor, times: pd.Series, kind: Kind) -> Horizon
     time, known = str(times.name), measured(times, kind)
     if not (trend := predictor.trend(time)):
         return None
-    end = float(2 * known.max() - known.min())
+    first, last = usual_span(known)
+    end = last + SPANS_AHEAD * (last - first)
     return Horizon(time=time, shape=trend.shape, direction=int(np.sign(trend.slope)), end=end)
 
 
 def rows_beyond(horizon: Horizon, times: pd.Series, kind: Kind) -> int:
+    if kind == "date":
+        times = times[~are_open_ends(times.to_numpy("datetime64[us]"))]
     return int((measured(times, kind) > horizon["end"]).sum()) if horizon["shape"] else 0
 
 

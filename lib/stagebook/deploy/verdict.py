@@ -68,6 +68,8 @@ def judge_retraining(
     if not batch.is_new:
         return Verdict("wait", tr(CANNOT_TELL), batch.unlabelled, tr(NEW_ROWS), conclusive=False)
     changed = _what_changed(columns.moved if columns else [], bool(shift and shift.moved))
+    if not changed and shift and shift.follows_trend and scores.worse:  # errors may have grown with the level
+        changed = tr("Since training, the predictions moved with the model's trend.")
     if scores.judgement:
         return _beside_change(scores.judgement, changed)
     said, bias = scores.sentence(), scores.calibration.sentence()

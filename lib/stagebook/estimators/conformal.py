@@ -9,7 +9,6 @@ from scipy import stats
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from stagebook.compute.fitting import quietly
-from stagebook.estimators.trend import MOST_LOG_GROWTH
 from stagebook.features.elapsed import ElapsedTime
 from stagebook.features.levels import COMPOUND, Course
 from stagebook.features.lineage import steps_of
@@ -34,22 +33,16 @@ class ConformalInterval:
     scale: Any = None
     features: list[int] | None = None
     floor: float | None = None
-    growth: list[float] | None = None
-    """Under compound growth: the feature that tells the time, the rate, and the last time. Later errors grow too."""
+    growth: ElapsedTime | None = None
+    """The step that found compound growth, if any. Errors then count in proportion to it."""
 
     def around(self, predicted: np.ndarray, features: Any) -> np.ndarray:
         """The low and the high end for each row, given the features that the model took."""
-        expected = self._grown(features)
+        expected = _grown(self.growth, features)
         if self.scale is not None:
             expected = expected * self.scale.predict(_inputs(predicted / expected, features, self.features))
         bounds = predicted[:, None] + np.multiply.outer(expected, self.multiples)
         return bounds if self.floor is None else np.maximum(bounds, np.minimum(self.floor, predicted)[:, None])
-
-    def _grown(self, features: Any) -> Any:
-        if not self.growth:
-            return 1.0
-        clock, rate, last = self.growth
-        return np.exp((rate * (np.asarray(features)[:, int(clock)] - last)).clip(0, MOST_LOG_GROWTH))
 
 
 def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed: int = 0) -> ConformalInterval | None:
@@ -62,12 +55,14 @@ def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed:
     parts = [outcome.once_per_row() for outcome in unseen]
     known = Outcome(pd.concat([part.truth for part in parts]), np.concatenate([part.predicted for part in parts]))
     known = known.take(subsample(known.truth, np.arange(len(known)), MOST_ROWS, seed))
+    growth, features = _growth(fitted), fitted[:-1].transform(X.loc[row_numbers(known.truth)])
+    grown = _grown(growth, features)
+    known = Outcome(known.truth / grown, known.predicted / grown)
     residuals = known.actual - known.predicted
     floor = 0.0 if known.actual.min() >= 0 else None
     folds = inner_folds(known.truth, 4, seed) if len(known) >= FEWEST_TO_ADAPT and residuals.any() else []
     if not folds:
-        return ConformalInterval(_multiples(residuals), floor=floor, growth=_growth(fitted))
-    features = fitted[:-1].transform(X.loc[row_numbers(known.truth)])
+        return ConformalInterval(_multiples(residuals), floor=floor, growth=growth)
     sizes = np.abs(_own_residuals(known)) + np.abs(residuals).mean() / 20  # the gamma loss takes no zero
     chosen = _most_telling(features, sizes)
     inputs = _inputs(known.predicted, features, chosen)
@@ -76,14 +71,16 @@ def fit_conformal_interval(fitted: Any, X: pd.DataFrame, *unseen: Outcome, seed:
         scale = _scale(np.delete(inputs, held, axis=0), np.delete(sizes, held), seed)
         scaled.append(residuals[held] / scale.predict(inputs[held]))
     multiples = _multiples(np.concatenate(scaled))
-    return ConformalInterval(multiples, _scale(inputs, sizes, seed), chosen, floor, _growth(fitted))
+    return ConformalInterval(multiples, _scale(inputs, sizes, seed), chosen, floor, growth)
 
 
-def _growth(fitted: Any) -> list[float] | None:
-    for _, step in steps_of(fitted):
-        if isinstance(step, ElapsedTime) and step.trend_ == COMPOUND and (rate := Course(*step.course_).slope) > 0:
-            return [float(step.clock_), rate, float(step.limits_[1, step.clocks_ == step.clock_][0])]
-    return None
+def _growth(fitted: Any) -> ElapsedTime | None:
+    steps = (step for _, step in steps_of(fitted) if isinstance(step, ElapsedTime))
+    return next((step for step in steps if step.trend_ == COMPOUND and Course(*step.course_).slope > 0), None)
+
+
+def _grown(growth: ElapsedTime | None, features: Any) -> Any:
+    return 1.0 if growth is None else np.exp(growth.along_course(features))
 
 
 def _own_residuals(known: Outcome) -> np.ndarray:

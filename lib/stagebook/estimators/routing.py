@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from stagebook.display.aliases import as_text
 from stagebook.estimators.predictor import Labelled, Rescored, RowPredictor, Truth
+from stagebook.features.levels import VARIOUS, Course
 from stagebook.params.schema import Params
 from stagebook.table import Reading
 from stagebook.table.cells import TEXT, Distinct
@@ -79,6 +80,12 @@ class Router(RowPredictor):
     @property
     def worked_cases(self) -> Literal["range", "labels", "outliers"]:
         return self.pooled.worked_cases
+
+    def trend(self, time: str | None) -> Course | None:
+        """Its slope has the sign that most of the models' trends have."""
+        tried = [trend for route in self.routes if (trend := route.predictor.trend(time))]
+        signs = [np.sign(trend.slope) for trend in tried if trend.shape]
+        return Course(VARIOUS if signs else "", sum(signs), 0) if tried else None
 
     def places(self, values: pd.Series) -> np.ndarray:
         """For each value, the position of its route."""

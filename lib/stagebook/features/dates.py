@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from stagebook.features.blocks import FeatureStep
+from stagebook.features.levels import usual_span
 from stagebook.params.feature_methods import DATE_PARTS
 from stagebook.table.dates import REAL_YEARS, are_open_ends
 
@@ -94,8 +95,8 @@ class CalendarParts(FeatureStep):
             found = {part: _summary(FORMULAS[part](known)) for part in wanted} if len(known) else {}
             found = {part: (low, median, high) for part, (low, median, high) in found.items() if high - low > 1e-9}
             if name in self.ahead and "time" in found and not np.isnat(moments).any():
-                low, _, high = found["time"]
-                found["time"] = low, high, high  # a new row with no date is taken to be as late as the last
+                first, last = usual_span(days_since_1970(known))
+                found["time"] = first, last, last  # a new row with no date is taken to be as late as the last
             if is_open.any():
                 found["open end"] = (0.0, 0.0, 1.0)
             if np.isnat(moments).any() or not found:  # a column always gives at least one feature

@@ -9,7 +9,7 @@ from sklearn.base import OneToOneFeatureMixin
 from stagebook.features import levels
 from stagebook.features.blocks import FeatureStep, as_table, has_target, target_block
 from stagebook.features.dates import CalendarParts
-from stagebook.features.levels import LATEST, Course, standard
+from stagebook.features.levels import LATEST, SPANS_AHEAD, Course, standard
 from stagebook.features.lineage import steps_of
 from stagebook.splitting.metadata import as_labels, level_of
 
@@ -46,7 +46,11 @@ class ElapsedTime(OneToOneFeatureMixin, FeatureStep):
         self.trend_, self.course_ = "", list[Any]()
         if not has_target(y) or (times := level_of(labels := as_labels(y), "time")) is None:
             return self
-        rows = _evenly(np.argsort(times, kind="stable"), MOST_ROWS)
+        rows = np.argsort(times, kind="stable")
+        if self.trends:
+            first, last = levels.usual_span(times)
+            rows = rows[(times[rows] >= first) & (times[rows] <= last)]
+        ends, rows = rows[[0, -1]], _evenly(rows, MOST_ROWS)
         values, times = np.asarray(X)[rows], times[rows].astype(float)
         self.clocks_ = _clocks(_evenly(values, ROWS_TO_FIND_CLOCKS), _evenly(times, ROWS_TO_FIND_CLOCKS))
         if not len(self.clocks_):
@@ -54,11 +58,12 @@ class ElapsedTime(OneToOneFeatureMixin, FeatureStep):
         targets = target_block(labels.iloc[rows])
         others = levels.most_linked(np.delete(values, self.clocks_, axis=1), targets)
         if self.trends and len(rows) >= FEWEST_FOR_TREND:
-            self._find_course(others, values, times, labels.to_numpy(float)[rows])
+            self._find_course(others, values, times, levels.tamed(labels.to_numpy(float)[rows]))
         else:
             self.stretch_ = levels.best_stretch(levels.unexplained(others, times, targets), times)[0]
-        is_cut = self.stretch_ > LATEST
-        earlier = values[: levels.start_of(times, 1 - self.stretch_) + 1] if is_cut else np.asarray(X)
+        earlier = np.vstack([values, np.asarray(X)[ends]])
+        if self.stretch_ > LATEST:
+            earlier = values[: levels.start_of(times, 1 - self.stretch_) + 1]
         earlier = earlier[:, self.clocks_].astype(float)
         self.limits_ = np.stack([np.fmin.reduce(earlier), np.fmax.reduce(earlier)])
         return self
@@ -80,6 +85,14 @@ class ElapsedTime(OneToOneFeatureMixin, FeatureStep):
         self._check_columns(X)
         runs_on = self.trend_ if self.trends else self.stretch_ == LATEST
         return X if runs_on or not len(self.clocks_) else self.held(X)
+
+    def along_course(self, X: Any) -> np.ndarray:
+        """At each row's time, or where the trend stops."""
+        first, last = self.limits_[:, self.clocks_ == self.clock_].ravel()
+        times = np.asarray(X)[:, self.clock_].astype(float)
+        return Course(*self.course_).at(
+            times.clip(first, last + SPANS_AHEAD * (last - first)) if self.trend_ else times
+        )
 
     def held(self, X: Any) -> Any:
         """A copy whose clocks stop at their limits."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 from sklearn.linear_model import PoissonRegressor, Ridge
 
 from stagebook.compute.fitting import quietly
@@ -23,10 +24,18 @@ MOST_TREND_ERROR = 0.5
 """Of the best level's. About 5% of random walks get under it, and nine in ten trends as large as the noise."""
 CLEAR_STEP = 25
 """A step must explain so many residual variances more than a line does. With the month, it can mimic one."""
+FEW = 0.01
+"""A share of the rows that may be mistakes."""
+STRAY_TIME, WILD_AMOUNT = 0.25, 3
+"""How far beyond the others such a row lies: by this share of their span, or so many times their largest deviation."""
+SPANS_AHEAD = 1
+"""A trend runs on for as long again as the training rows span."""
 MOST_OTHERS = 100
 """A budget of time."""
 
 STRAIGHT, COMPOUND, STEP = "straight", "compound", "step"
+VARIOUS = "various"
+"""Of several models together."""
 
 
 class Course(NamedTuple):
@@ -49,6 +58,21 @@ def standard(values: np.ndarray) -> np.ndarray:
 def start_of(times: np.ndarray, share: float) -> int:
     """The first row of the moment that lies this share of the way through the rows."""
     return int(np.searchsorted(times, times[int(share * len(times))]))
+
+
+def usual_span(times: np.ndarray) -> tuple[float, float]:
+    """The first and the last time, but for strays such as a mistyped year."""
+    low, high = np.quantile(times, FEW, method="higher"), np.quantile(times, 1 - FEW, method="lower")
+    margin = STRAY_TIME * (high - low) or np.inf
+    usual = times[(times >= low - margin) & (times <= high + margin)]
+    return float(usual.min()), float(usual.max())
+
+
+def tamed(amounts: np.ndarray) -> np.ndarray:
+    """Amounts in the order of time, of which a wild one is drawn in towards its neighbours."""
+    middle = median_filter(amounts, 2 * int(LATEST * len(amounts)) + 3, mode="mirror")
+    reach = WILD_AMOUNT * np.quantile(np.abs(amounts - middle), 1 - FEW, method="lower") or np.inf
+    return amounts.clip(middle - reach, middle + reach)
 
 
 def most_linked(others: np.ndarray, targets: np.ndarray) -> np.ndarray:

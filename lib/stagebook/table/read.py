@@ -34,7 +34,17 @@ from stagebook.table.siblings import Siblings
 from stagebook.table.sources import read_batches
 from stagebook.table.spellings import SpellingEvidence
 from stagebook.table.stacking import ORIGIN, check_no_copy, joined, same_columns, source_batches
-from stagebook.table.values import REMARK, Converted, Parsed, are_measures, assemble, convert_cells, is_ready, parse_as
+from stagebook.table.values import (
+    REMARK,
+    SCALED,
+    Converted,
+    Parsed,
+    are_measures,
+    assemble,
+    convert_cells,
+    is_ready,
+    parse_as,
+)
 
 MEMORY_PER_CELL_BYTE = 3.5
 """An estimate of the peak while cells are converted. A lower one admits larger tables, which may then not fit."""
@@ -84,12 +94,18 @@ def table_of(
     spellings, converted = _read_columns(columns, wanted, intake, origins, optional)
     spellings |= {name: replace(spellings[name], is_flag=True) for name in converted if _is_flag(converted[name])}
     numbers = (name for name in converted if spellings[name].kind == "number")
-    spellings |= {name: replace(spellings[name], is_measure=are_measures(converted[name][0])) for name in numbers}
+    spellings |= {name: _with_sizes(spellings[name], converted[name]) for name in numbers}
     frame, changes = assemble(converted, rows)
     if "sampled_from" not in intake.form:
         check_no_copy(frame, intake.files)
     reading = Reading(spellings, intake.form.get("separator"))
     return Table(frame, reading, intake.digest, (*intake.changes(), *changes), intake.label, intake.form)
+
+
+def _with_sizes(spelling: Spelling, converted: Converted) -> Spelling:
+    values, changes = np.asarray(converted[0]), converted[1]
+    is_no_share = not changes[SCALED] and (np.abs(values) > 1).sum() > (np.abs(values) <= 1).sum()
+    return replace(spelling, is_measure=are_measures(values), is_no_share=bool(is_no_share))
 
 
 def _is_flag(converted: Converted) -> bool:

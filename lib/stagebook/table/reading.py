@@ -76,6 +76,8 @@ class Spelling:
     """Whether the numbers were 1 and 0 alone, which new rows may write as any yes and no."""
     is_measure: bool = False
     """Whether there were other numbers than 1 and 0, beside which true and false are no numbers."""
+    is_no_share: bool = False
+    """Whether most numbers were above 1, with no percent sign. A new row's is then a unit like any other."""
     made_from: Derivation | None = None
 
     @property

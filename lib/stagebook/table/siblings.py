@@ -105,7 +105,7 @@ class Siblings:
         """Refuse a file of new rows that would be refused alone."""
         for file, columns in sorted(self.evidence.items()):
             for name, own in columns.items():
-                if own.units:
+                if own.units or own.percentages:
                     own.check_unit(name, self.files[file], trained.columns[name])
                 if own.stray_rows >= few_values:
                     own.check_readable(name, self.files[file], tr("Check that it is the right column."))

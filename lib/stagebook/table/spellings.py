@@ -16,7 +16,7 @@ from stagebook.table.dates import ORDERS, Dates
 from stagebook.table.infer import FEW_REMARKS
 from stagebook.table.intake import Intake
 from stagebook.table.kinds import HAN
-from stagebook.table.numbers import MARKS
+from stagebook.table.numbers import MARKS, POWERS
 from stagebook.table.reading import Reading, Spelling
 from stagebook.table.result import ORDER_WORDS
 from stagebook.table.units import is_named_in, unit_name
@@ -57,6 +57,7 @@ class SpellingEvidence:
     years: dict[str, set[int]] = field(default_factory=dict)
     offsets: set[int] = field(default_factory=set)
     units: Counter[str] = field(default_factory=Counter)
+    percentages: int = 0
     dotted: bool = False
     stray_rows: int = 0
     strays: list[str] = field(default_factory=list)
@@ -75,6 +76,7 @@ class SpellingEvidence:
                 self.doubts.setdefault((one, other), column.text[differ.argmax()].as_py())
         if not isinstance(meanings, Dates):
             self.units.update({unit: column.rows(where & parsed.readable) for unit, where in meanings.units.items()})
+            self.percentages += column.rows((meanings.powers == POWERS["%"]) & parsed.readable)
             return
         self.dotted |= meanings.dotted
         self.offsets.update(
@@ -108,14 +110,9 @@ class SpellingEvidence:
         """
         unit = unit_name(trained.unit) if trained.unit else self.commonest_unit
         if unit and not trained.unit and 2 * self.units[unit] <= self.rows and not is_named_in(name, unit):
-            problem = tr(
-                '{label}: column "{name}" has {values} in {unit}, but the model learned it with no unit.',
-                label=intake.label,
-                name=name,
-                values=count(self.units[unit], "value"),
-                unit=unit,
-            )
-            raise InputError(sentences(problem, tr("Write them as plain numbers, on the scale of training.")))
+            raise _stray(unit, self.units[unit], name, intake)
+        if self.percentages and trained.is_no_share:
+            raise _stray("%", self.percentages, name, intake)
         for other, rows in (+self.units).most_common():
             if other != unit and not (other in trained.lost_units and rows <= MOST_LOST_AGAIN * self.rows):
                 said = (
@@ -164,6 +161,17 @@ class SpellingEvidence:
     def doubt(self, among: list[str]) -> str | None:
         """A value that two of these spellings read differently."""
         return next((self.doubts[pair] for pair in combinations(among, 2) if pair in self.doubts), None)
+
+
+def _stray(unit: str, rows: int, name: str, intake: Intake) -> InputError:
+    problem = tr(
+        '{label}: column "{name}" has {values} in {unit}, but the model learned it with no unit.',
+        label=intake.label,
+        name=name,
+        values=count(rows, "value"),
+        unit=unit,
+    )
+    return InputError(sentences(problem, tr("Write them as plain numbers, on the scale of training.")))
 
 
 def new_units(read: Reading, trained: Reading) -> dict[str, str]:

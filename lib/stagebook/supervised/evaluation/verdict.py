@@ -67,6 +67,7 @@ NEXT_STEPS = {
     "off": N_(
         "Use it to sort or rank rows, but do not plan or budget with its figures: they were off on the test rows."
     ),
+    "off_unranked": N_("Do not plan or budget with its figures: they were off on the test rows."),
     "incumbent": N_("Keep to what is done today until the model is shown to beat it."),
     "slight": N_(
         "Weigh the small gain against the cost of running a model. New columns that bear on {target} would help most."
@@ -264,12 +265,20 @@ class Verdict:
         if self.conclusion == "better" and behind_incumbent:
             case = "incumbent"
         elif case == "better" and off:
-            case = "off"
+            case = "off" if self._ranks else "off_unranked"
         elif case == "better" and self.rare and self.lead.metric == "roc_auc":
             case = "ranking" if self.rare == self.test.positive else "ranking_the_other"
         elif case == "same" and not self.test.costs:
             case = "not_better"
         return tr(NEXT_STEPS[case], target=quoted(self.test.truth.name), rare=quoted(shown_class(self.rare)))
+
+    @property
+    def _ranks(self) -> bool:
+        """A model of an amount can beat the baseline by its level alone."""
+        if self.test.classes:
+            return True
+        ranks = pd.DataFrame({"actual": self.test.actual, "predicted": self.test.predicted}).corr("spearman")
+        return bool(ranks.iloc[0, 1] * math.sqrt(len(self.test)) > 2)
 
     def _guess(self) -> str:
         """The sentence on accuracy names the target itself."""
