@@ -142,3 +142,11 @@ def test_no_trend_is_claimed_where_the_encoder_stops_at_the_last_date(by_hand):
     assert "the latest level foretold" in by_hand.run(3, after={"encode": edit})["overview"]._repr_html_()
     by_hand.run(4, 5)
     assert "carries no trend" in by_hand.model().sentence()
+
+
+def test_a_wild_value_among_the_test_rows_does_not_spoil_the_delivered_model(by_hand):
+    rows = growing("date")
+    rows.loc[590, "y"] *= 100
+    by_hand.study(rows[:600], columns={"time": "day"}).run(1, 2, 3, 4, 5)
+    assert by_hand.facts["rows"]["used"] == 599
+    assert (by_hand.model().predict(rows[600:900]) - rows.y[600:900]).abs().mean() < 2.5

@@ -26,7 +26,7 @@ from stagebook.scoring.bias import written_biases
 from stagebook.scoring.metrics import DEVIANCES
 from stagebook.scoring.outcome import Outcome, predict_outcome
 from stagebook.scoring.scorers import OwnScorer
-from stagebook.splitting.metadata import to_X_y
+from stagebook.splitting.metadata import row_numbers, to_X_y
 from stagebook.stages import delivery
 from stagebook.stages.cleaning import group_twins
 from stagebook.stages.edits import check_nothing_set_since, checked_rows, fingerprint
@@ -206,7 +206,8 @@ class ModelEvaluation(Result):
         study.write("test_outcome", test.to_frame())
         delivery.save_tested_model(study, self._predictor, list(self._X_test))
         final, scored = self._final_fit(), pd.concat([self._training[0], self._X_test])
-        interval = fit_conformal_interval(final, scored, validation, test, seed=study.params.seed)
+        sound = test.take(np.flatnonzero(~self._assessment.wild_in_test))
+        interval = fit_conformal_interval(final, scored, validation, sound, seed=study.params.seed)
         if settings := searched_settings(final):
             study.record(model={"settings": settings})
         predictor = make_predictor(final, test.positive, test.threshold, interval)
@@ -288,6 +289,11 @@ def evaluate(
     assessment = Assessment(
         outcome, baseline, decision.validation, metric, *earlier, behind_incumbent=behind, trained_on=y
     )
+    if wild := int(assessment.wild_in_test.sum()):
+        study.record(left_out=[{"reason": tr("Rows left out for a far-out target"), "rows": wild}])
+        is_sound = ~np.isin(row_numbers(everything[1]), row_numbers(outcome.truth)[assessment.wild_in_test])
+        everything = everything[0][is_sound], everything[1][is_sound]
+        final_fit = meanwhile(fit_self_trained, recipe, everything, unlabelled, cells=everything[0].size)
     study.record(**assessment.to_dict(), rows={"test": len(test_rows)}, overruled=assessment.overruled)
     if picture := assessment.picture():
         study.record(picture=picture)

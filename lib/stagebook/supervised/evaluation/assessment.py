@@ -198,6 +198,11 @@ class Assessment(Result):
         return tuple(side for side, own in sides.items() if decide_the_error(self._wild, own, self._amounts[side]))
 
     @property
+    def wild_in_test(self) -> np.ndarray:
+        """Marks the test rows whose wild values decide the error. Learning from them would spoil the model."""
+        return np.isin(self.test.actual, self._wild if "test" in self._spoilt else [])
+
+    @property
     def far_out_checks(self) -> list[Check]:
         """The target's wild values. Where validation and the test disagree, any far-out ones that may explain it."""
         if self.test.classes or not (self._spoilt or self.verdict.is_disputed):
@@ -210,6 +215,8 @@ class Assessment(Result):
         )
         rest = outcome.take(np.flatnonzero(~np.isin(outcome.actual, far)))
         said = [describe_far_out(target, far), *([tr(DECIDES[self._spoilt])] if self._spoilt else [])]
+        if self.wild_in_test.any():
+            said.append(tr("The delivered model does not learn from those among the test rows."))
         if self.verdict.is_disputed and 0 < len(rest) < len(outcome):
             guess = replace(rest, predicted=np.full(len(rest), best_constant(known, metric)))
             if lead_over(rest, guess, metric).conclusion == "better":
