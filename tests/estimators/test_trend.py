@@ -101,3 +101,20 @@ def test_only_the_named_date_runs_on_and_an_open_end_does_not():
     later = np.array(["2024-01-21", "9999-12-31", "2020-01-01", "NaT"], "datetime64[us]")
     found = parts.transform(pd.DataFrame({"sold": later, "born": later})) - parts.lows_
     assert found.tolist() == [[20, 10], [10, 10], [0, 0], [10, 5]]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_small_table_gives_finite_answers_that_do_not_depend_on_the_order_of_its_rows(seed):
+    rng = np.random.default_rng(seed)
+    rows, moments = rng.choice([12, 30, 80]), rng.choice([1, 2, 3, 10, 500])
+    times = rng.integers(moments, size=rows).astype(float)
+    features = np.column_stack([times, rng.normal(size=(rows, rng.integers(3)))])
+    shapes = [0 * times, times, -times, np.exp(8 * times / moments), 9.0 * (times > moments / 2)]
+    y = labels(shapes[seed % 5] + rng.choice([0, 0.1]) * rng.random(rows), time=times)
+    later = features * 1e6
+    predicted = Trended(LinearRegression()).fit(features, y).predict(later)
+    assert np.isfinite(predicted).all()
+    by_time = np.argsort(times, kind="stable")
+    assert Trended(LinearRegression()).fit(features[by_time], y.iloc[by_time]).predict(later) == pytest.approx(
+        predicted, rel=1e-4, abs=1e-4
+    )

@@ -8,7 +8,7 @@ from simulated import features, labels, noise
 from stagebook.display.aliases import Aliases, use_aliases
 from stagebook.scoring.intervals import Score
 from stagebook.scoring.outcome import Outcome, predict_outcome
-from stagebook.supervised.evaluation.dependence import partial_dependence
+from stagebook.supervised.evaluation.dependence import _telling_levels, partial_dependence
 from stagebook.supervised.evaluation.importance import Importance, permutation_importance
 from stagebook.supervised.evaluation.inference import regression_design
 from stagebook.supervised.evaluation.segments import scores_by, weakest_segments
@@ -134,3 +134,9 @@ def test_what_cannot_be_estimated_says_why():
     assert partly.to_frame().value.isna().to_dict() == dict.fromkeys(["intercept", *X, "shop=b"], False) | {
         "shop=c": True
     }
+
+
+def test_the_levels_shown_of_a_category_include_the_highest_and_the_lowest():
+    effects = pd.Series([0.0, *range(-30, -20), *[1.0] * 30, 4.0])
+    shown = _telling_levels(effects.to_numpy()[:, None], pd.Series(10, effects.index))
+    assert (effects[shown].min(), effects[shown].max()) == (-30, 4)

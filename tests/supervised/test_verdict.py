@@ -258,3 +258,12 @@ def test_an_amounts_scores_say_which_guess_the_baseline_makes():
     found = Assessment(outcome, replace(outcome, predicted=np.zeros(60)), outcome, "rmse")
     for said in (found.front_page.scores_note, "".join(found.evidence())):
         assert "guesses the median for absolute errors" in said
+
+
+@pytest.mark.parametrize("ranks", [True, False])
+def test_a_model_whose_figures_are_off_is_advised_for_ranking_only_if_it_ranks(ranks):
+    signal = noise(600, 5)
+    validation = Outcome(labels(3 * signal + noise(600, 6)), 3 * signal)
+    test = Outcome(labels(20 + 3 * signal * ranks + noise(600, 7)), 14 + 3 * signal)
+    advice = assess(test, validation).front_page.next_step
+    assert "plan or budget" in advice and ("sort or rank" in advice) == ranks
